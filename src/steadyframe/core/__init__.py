@@ -1,0 +1,1 @@
+"""The loop and the meter. Standard library only."""

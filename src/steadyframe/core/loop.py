@@ -1,0 +1,316 @@
+"""The game loop: composes the schedule, the wait, the timestep and the meter."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, get_args
+
+from steadyframe.core import observer
+from steadyframe.core.checks import non_negative, positive_or_none
+from steadyframe.core.clock import MICROSECOND, MILLISECOND, SECOND, SYSTEM_CLOCK, Clock
+from steadyframe.core.frame import Frame
+from steadyframe.core.meter import FpsMeter
+from steadyframe.core.relay import Relay
+from steadyframe.core.schedule import Overrun, Schedule, VsyncSchedule
+from steadyframe.core.timestep import FixedTimestep
+from steadyframe.core.waiting import Waiter
+
+# How often a long wait looks up to see a stop or a new target.
+CHECK_EVERY = 40 * MILLISECOND
+PUMP_EVERY = 10 * MILLISECOND
+# The last pump comes this long before the frame: input is fresh, yet the start stays exact.
+LAST_PUMP_LEAD = 2 * MILLISECOND
+# A frame that starts within this of the time it was told is not corrected.
+UNNOTICED = 30 * MICROSECOND
+# A task woken by a timer or a socket needs this many turns of the event loop to run. In a
+# browser one turn can be a whole refresh.
+ASYNC_TURNS = 3 if SYSTEM_CLOCK.can_block else 1
+
+
+class LoopStopped(Exception):
+    """Raised by `Loop.tick()` once the loop has been stopped."""
+
+
+class Loop:
+    """Runs frames at a steady rate: iterate with `for` or `async for`, or call `tick()`.
+
+    Args:
+        fps: The target rate, or None for no cap.
+        step_rate: Fixed simulation steps a second, or None for one step a frame.
+        pump: Called before every frame and about every 10 ms of a longer wait.
+        vsync: Let the display pace the frames, and wait only if it stops doing so.
+        overrun: What follows a late frame: "recover", "restart", "skip" or "burst".
+        max_dt: The largest `frame.dt` in seconds, at least two periods; None for no cap.
+        spin: False only sleeps: the least CPU, the same mean rate, more jitter.
+        clock: The system's unless given; `steadyframe.testing.FakeClock()` in tests.
+    """
+
+    paused: bool
+    """While True, frames go on and game time stands still."""
+    meter: FpsMeter
+    """Measures this loop's frames."""
+
+    def __init__(
+        self,
+        fps: float | None = 60,
+        *,
+        step_rate: float | None = None,
+        pump: Callable[[], object] | None = None,
+        vsync: bool = False,
+        overrun: Overrun = "recover",
+        max_dt: float | None = 0.25,
+        spin: bool = True,
+        clock: Clock | None = None,
+    ) -> None:
+        if overrun not in get_args(Overrun):
+            raise ValueError(f"overrun must be one of {get_args(Overrun)}, not {overrun!r}")
+        if pump is not None and not callable(pump):
+            raise TypeError(f"pump must be a function or None, not {pump!r}")
+        if clock is not None and not isinstance(clock, Clock):
+            raise TypeError(f"clock must be a steadyframe clock such as FakeClock(), not {clock!r}")
+        step_rate = positive_or_none("step_rate", step_rate)
+        self._target_fps = positive_or_none("fps", fps)
+        self._max_dt = (positive_or_none("max_dt", max_dt) or math.inf) * SECOND
+        self._timestep = FixedTimestep(step_rate) if step_rate else None
+        self._pump = pump
+        self._vsync = vsync
+        self._overrun = overrun
+        self._clock = clock or SYSTEM_CLOCK
+        self._now_ns = self._clock.now_ns
+        self._waiter = Waiter(self._clock, spin=spin)
+        self._relay = Relay(self._clock)
+        self.meter = FpsMeter(clock=self._clock)
+        self.paused = False
+        self._speed = 1.0
+        self._stopped = False
+        self._loading = False
+
+        self._scheduled_fps: float | None = None
+        self._schedule: Schedule | VsyncSchedule | None = None
+        self._longest_dt = self._max_dt
+        self._index = 0
+        self._working = True  # So that the first frame, too, is pumped for.
+        self._frame_start = self._work = 0
+        self._last_pump_end = self._last_pump_cost = 0
+        self._pumped: list[Any] = []
+        self._game_time = self._dropped = 0.0
+
+    @property
+    def target_fps(self) -> float | None:
+        """The rate asked for. It may be set at any time, from any thread."""
+        return self._target_fps
+
+    @target_fps.setter
+    def target_fps(self, fps: float | None) -> None:
+        self._target_fps = positive_or_none("target_fps", fps)
+
+    @property
+    def speed(self) -> float:
+        """Game seconds per real second."""
+        return self._speed
+
+    @speed.setter
+    def speed(self, speed: float) -> None:
+        self._speed = non_negative("speed", speed)
+
+    @property
+    def dropped_time(self) -> float:
+        """Real seconds that `max_dt` has kept out of game time."""
+        return self._dropped / SECOND
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped
+
+    def stop(self) -> None:
+        """End the loop for good. Works from the game, the pump or another thread."""
+        self._stopped = True
+
+    @contextmanager
+    def loading(self) -> Iterator[None]:
+        """A deliberate gap, which counts neither as game time nor as a slow frame."""
+        nested, self._loading = self._loading, True
+        entered = self._now_ns()
+        try:
+            yield
+        finally:
+            self._loading = nested
+            if self._index and not nested:
+                self._excuse(max(entered, self._frame_start), self._now_ns())
+
+    def tick(self) -> Frame:
+        """Wait until the next frame is due, and return it."""
+        self._end_work()
+        while (wake := self._attend()) is not None:
+            self._clock.sleep(max(0, wake - self._now_ns()) / SECOND)
+        return self._start_frame()
+
+    def __iter__(self) -> Iterator[Frame]:
+        try:
+            while True:
+                yield self.tick()
+        except LoopStopped:
+            if not self._stopped:
+                raise
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Frame:
+        from asyncio import sleep  # Slow to import, and already loaded if we got here.
+
+        try:
+            self._end_work()
+            for _ in range(ASYNC_TURNS):
+                await sleep(0)
+            while (delay := self._host_delay()) is not None:
+                await sleep(delay)
+            return self._start_frame()
+        except LoopStopped:
+            if not self._stopped:
+                raise
+            raise StopAsyncIteration from None
+
+    # Every way of driving the loop takes the same three steps: `_end_work`, then `_attend` (or
+    # `_host_delay`) until it returns None, then `_start_frame`. `hosts.driver` uses them too.
+
+    def _end_work(self, measured: bool = True) -> None:
+        if not self._working:
+            return
+        if self._pump is not None and not self._stopped:
+            self._run_pump(self._pump)  # Part of the work: it paints what the frame drew.
+        self._working = False
+        now = self._now_ns()
+        self._work = now - self._frame_start
+        if self._schedule is not None:
+            self._schedule.plan(now)
+        if observer.current is not None and self._index:
+            observer.current.work_ended(self, now, measured)
+
+    def _attend(self) -> int | None:
+        """Do what is due during a wait. Returns when to look again, or None if nothing else
+        comes before the frame."""
+        if self._stopped:
+            raise LoopStopped("the loop was stopped")
+        if self._target_fps != self._scheduled_fps:
+            self._retarget(self._target_fps)
+        if self._schedule is None or not self._index:
+            return None
+        now = self._now_ns()
+        deadline = self._schedule.deadline
+        if self._pump is None:
+            return now + CHECK_EVERY if deadline - now > 2 * CHECK_EVERY else None
+        span = deadline - LAST_PUMP_LEAD - self._last_pump_cost - self._last_pump_end
+        if span < LAST_PUMP_LEAD:
+            return None
+        due = self._last_pump_end + span // math.ceil(span / PUMP_EVERY)
+        if now < due:
+            return due
+        self._run_pump(self._pump)
+        return self._attend()
+
+    def _host_delay(self) -> float | None:
+        """Seconds for a host to run its own events, or None once the frame is near."""
+        wake = self._attend()
+        if self._schedule is None or not self._index:
+            return None
+        deadline = self._schedule.deadline
+        return self._relay.delay(deadline if wake is None else wake, deadline)
+
+    def _start_frame(self) -> Frame:
+        schedule, meter, index = self._schedule, self.meter, self._index
+        frame = Frame()
+        if schedule is None or not index:
+            start, late, frame.missed = self._now_ns(), 0, 0
+        else:
+            # `start` may lie a little ahead. Doing the bookkeeping in that time leaves almost
+            # nothing between the deadline and the game.
+            start = self._waiter.approach(schedule.deadline)
+            late, frame.missed = schedule.start(start)
+            if self._stopped:
+                raise LoopStopped("the loop was stopped")
+        period = 0.0 if schedule is None else schedule.period
+        if index:
+            meter._periods.append(period)
+            meter._work.append(self._work)
+        else:
+            self._schedule = self._new_schedule(start)
+        meter.tick(start)
+        frame.index = index
+        frame.late = late / SECOND
+        frame.pumped = ()
+        if self._pumped:
+            frame.pumped, self._pumped = tuple(self._pumped), []
+        frame.raw_dt = frame.dt = 0.0
+        frame._timestep, frame._step_count = self._timestep, 0
+        self._pass_time(frame, start - self._frame_start if index else period)
+        self._frame_start = start
+        self._index = index + 1
+        self._working = True
+        if schedule is not None and (slip := self._waiter.finish(start)) > UNNOTICED:
+            late += slip
+            self._correct_start(frame, slip)
+        if observer.current is not None:
+            observer.current.frame_started(self, self._frame_start, late, period, self._vsync)
+        return frame
+
+    def _pass_time(self, frame: Frame, elapsed: float) -> None:
+        room = self._longest_dt - frame.raw_dt * SECOND
+        frame.raw_dt += elapsed / SECOND
+        if self.paused:
+            elapsed = 0.0
+        elif elapsed > room:
+            room = max(0.0, room)
+            self._dropped += elapsed - room
+            elapsed = room
+        elapsed *= self._speed
+        self._game_time += elapsed
+        frame.dt += elapsed / SECOND
+        frame.time = self._game_time / SECOND
+        frame.alpha = 0.0
+        if self._timestep is not None:
+            count, frame.alpha = self._timestep.advance(elapsed)
+            frame._step_count = count + (frame._step_count or 0)
+
+    def _correct_start(self, frame: Frame, slip: int) -> None:
+        """The thread was held up after the bookkeeping; measurements must still be true."""
+        self._frame_start += slip
+        frame.late += slip / SECOND
+        self.meter._delay_last_tick(slip)
+        self._pass_time(frame, slip)
+
+    def _run_pump(self, pump: Callable[[], object]) -> None:
+        before = self._now_ns()
+        result = pump()
+        if result is not None:
+            self._pumped.append(result)
+        self._last_pump_end = self._now_ns()
+        self._last_pump_cost = min(self._last_pump_end - before, PUMP_EVERY)
+
+    def _retarget(self, fps: float | None) -> None:
+        period = SECOND / fps if fps else 0.0
+        self._scheduled_fps = fps
+        self._longest_dt = max(self._max_dt, 2 * period)
+        # Count from the last frame's slot, so that a target that changes often does not drift.
+        # A frame that the new rate makes overdue starts at once, and is not late.
+        last_slot = self._frame_start if self._schedule is None else self._schedule.last_slot
+        now = self._now_ns()
+        self._schedule = self._new_schedule(max(last_slot, now - round(period)))
+        if self._schedule is not None:
+            self._schedule.plan(now)
+
+    def _new_schedule(self, origin: int) -> Schedule | VsyncSchedule | None:
+        if self._scheduled_fps is None:
+            return None
+        if self._vsync:
+            return VsyncSchedule(self._scheduled_fps, origin)
+        return Schedule(self._scheduled_fps, origin, self._overrun, self._longest_dt)
+
+    def _excuse(self, start: int, end: int) -> None:
+        gap = end - start
+        self._frame_start += gap
+        self.meter._postpone(gap)
+        if self._schedule is not None:
+            self._schedule.postpone(gap)
+        if observer.current is not None:
+            observer.current.gap_excused(self, start, end)

@@ -1,0 +1,1 @@
+"""Measures how accurately timers pace frames. The benchmarks use the same code."""
