@@ -41,7 +41,7 @@ class SystemClock(Clock):
     # Not `monotonic`, which moves in 15.6 ms steps on Windows before Python 3.13.
     now_ns = staticmethod(time.perf_counter_ns)
     # From Python 3.11 this is a high-resolution timer on Windows too.
-    sleep = staticmethod(time.sleep)
+    sleep = staticmethod(time.sleep)  # type: ignore[assignment]
 
 
 SYSTEM_CLOCK = SystemClock()

@@ -1,6 +1,7 @@
 """The game loop: composes the schedule, the wait, the timestep and the meter."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self, get_args
@@ -84,6 +85,7 @@ class Loop:
         self._speed = 1.0
         self._stopped = False
         self._loading = False
+        self._made_in = sys._getframe(1).f_code  # Names the loop in a capture.
 
         self._scheduled_fps: float | None = None
         self._schedule: Schedule | VsyncSchedule | None = None
@@ -251,7 +253,7 @@ class Loop:
             late += slip
             self._correct_start(frame, slip)
         if observer.current is not None:
-            observer.current.frame_started(self, self._frame_start, late, period, self._vsync)
+            observer.current.frame_started(self, self._frame_start, late, period)
         return frame
 
     def _pass_time(self, frame: Frame, elapsed: float) -> None:

@@ -2,11 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable
+from heapq import nlargest
 from itertools import islice
 
 from steadyframe.core.checks import positive
 from steadyframe.core.clock import MILLISECOND, SECOND, SYSTEM_CLOCK, Clock
-from steadyframe.core.stats import NEIGHBOURS, Stats, find_hitches, summarize
+from steadyframe.core.stats import NEIGHBOURS, Stats, find_hitches, rate, slowest_percent, summarize
 
 HISTORY = 2000
 
@@ -48,13 +49,22 @@ class FpsMeter:
         """Frames a second over the last whole window, or so far during the first."""
         return self._running_fps() if self._fps is None else self._fps
 
+    @property
+    def low_1pct_fps(self) -> float:
+        """The same as `stats().low_1pct_fps`, but cheap enough to read in a frame."""
+        intervals = list(self._intervals)
+        slowest = nlargest(slowest_percent(len(intervals)), intervals)
+        return rate(len(slowest), sum(slowest) / MILLISECOND)
+
     def stats(self) -> Stats:
         """A summary of the recent frames."""
-        intervals, work, periods = map(_in_ms, (self._intervals, self._work, self._periods))
+        intervals = _in_ms(self._intervals)
+        work, periods = _in_ms(self._work), _in_ms(self._periods)
         frames = min(len(intervals), len(work))  # Unequal if another thread is mid-tick.
         if not frames:
-            return summarize(intervals)
-        return summarize(intervals[-frames:], work[-frames:], periods[-frames:])
+            return summarize(intervals, len(find_hitches(intervals)))
+        intervals, work, periods = intervals[-frames:], work[-frames:], periods[-frames:]
+        return summarize(intervals, len(find_hitches(intervals, periods)), work, periods)
 
     def recent(self, frames: int) -> list[tuple[float, bool]]:
         """The last frames, oldest first: each one's milliseconds and whether it was a hitch."""

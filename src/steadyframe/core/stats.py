@@ -36,6 +36,11 @@ def quantile(ordered: Sequence[float], share: float) -> float:
     return float(below + (above - below) * (rank % 1))
 
 
+def slowest_percent(frames: int) -> int:
+    """How many frames the 1% low averages."""
+    return math.ceil(frames / 100)
+
+
 def stands_out(ms: Any, typical_ms: Any) -> Any:
     """The hitch rule. Takes numbers or whole arrays."""
     return (ms >= typical_ms * HITCH_RATIO) & (ms >= typical_ms + HITCH_EXCESS_MS)
@@ -56,6 +61,12 @@ class Arithmetic:
 
     def total(self, values: Sequence[float]) -> float:
         return math.fsum(values)
+
+    def subtract(self, values: Sequence[float], others: Sequence[float]) -> Sequence[float]:
+        return [value - other for value, other in zip(values, others, strict=True)]
+
+    def largest(self, values: Sequence[float]) -> float:
+        return max(values)
 
     def outliers(self, values: Sequence[float]) -> list[int]:
         """Indexes of the values that stand out from what is typical around them."""
@@ -89,7 +100,7 @@ def find_hitches(
     waiting for input, does not count against it.
     """
     if idle_ms is not None:
-        intervals_ms = [ms - idle for ms, idle in zip(intervals_ms, idle_ms, strict=True)]
+        intervals_ms = arithmetic.subtract(intervals_ms, idle_ms)
     return [
         index
         for index in arithmetic.outliers(intervals_ms)
@@ -99,19 +110,18 @@ def find_hitches(
 
 def summarize(
     intervals_ms: Sequence[float],
+    hitches: int,
     work_ms: Sequence[float] | None = None,
     periods_ms: Sequence[float] | None = None,
-    idle_ms: Sequence[float] | None = None,
     arithmetic: Arithmetic = PLAIN,
 ) -> Stats:
-    """Statistics of frames, from columns with one value a frame."""
+    """Statistics of frames, from columns with one value a frame and the count of `find_hitches`."""
     frames = len(intervals_ms)
     if not frames:
         return Stats()
-    hitches = len(find_hitches(intervals_ms, periods_ms, idle_ms, arithmetic))
     ordered = arithmetic.sort(intervals_ms)
     total_ms = arithmetic.total(ordered)
-    slowest = ordered[-math.ceil(frames / 100) :]
+    slowest = ordered[-slowest_percent(frames) :]
     period_ms = 0.0 if periods_ms is None else quantile(arithmetic.sort(periods_ms), 0.5)
     work_mean_ms = work_p99_ms = budget_used_pct = None
     if work_ms is not None:
@@ -122,13 +132,13 @@ def summarize(
     return Stats(
         frames=frames,
         duration_s=total_ms / 1000,
-        mean_fps=_rate(frames, total_ms),
+        mean_fps=rate(frames, total_ms),
         mean_ms=total_ms / frames,
         median_ms=quantile(ordered, 0.5),
         p95_ms=quantile(ordered, 0.95),
         p99_ms=quantile(ordered, 0.99),
         max_ms=float(ordered[-1]),
-        low_1pct_fps=_rate(len(slowest), arithmetic.total(slowest)),
+        low_1pct_fps=rate(len(slowest), arithmetic.total(slowest)),
         hitches=hitches,
         target_fps=round(1000 / period_ms, 3) if period_ms else None,
         work_mean_ms=work_mean_ms,
@@ -137,5 +147,5 @@ def summarize(
     )
 
 
-def _rate(frames: int, total_ms: float) -> float:
+def rate(frames: int, total_ms: float) -> float:
     return 1000 * frames / total_ms if total_ms else 0.0

@@ -1,0 +1,1 @@
+"""A small breakout game that shows the loop at work."""

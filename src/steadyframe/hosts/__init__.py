@@ -1,0 +1,1 @@
+"""Runs a `Loop` inside a toolkit. Import the module for yours."""

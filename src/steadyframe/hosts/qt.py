@@ -1,0 +1,75 @@
+"""Qt, through whichever binding made the window."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from steadyframe.core.frame import Frame
+from steadyframe.core.loop import Loop
+from steadyframe.hosts.driver import Callback, Driver
+
+__all__ = ["attach"]
+
+BINDINGS = ("PySide6", "PyQt6")
+
+
+def attach(window: Any, loop: Loop, on_frame: Callable[[Frame], object]) -> None:
+    """Call `on_frame` from `app.exec()` until the loop stops or the window is closed.
+
+    `window` is a QWidget or a QWindow.
+    """
+    core = _core_of(window)
+    is_widget = window.isWidgetType()
+    timer = QtTimer(core, window)
+    # A bare QWindow or Qt Quick paints later, or on another thread.
+    driver = Driver(timer, loop, on_frame, sees_painting=is_widget)
+    top_level = window.window() if is_widget else window
+    close_event = core.QEvent.Type.Close
+
+    def close_unless_refused() -> None:
+        with suppress(RuntimeError):  # Deleted meanwhile.
+            if top_level.isVisible():
+                return
+        driver.close()
+
+    class CloseWatcher(core.QObject):  # type: ignore[misc, name-defined]
+        def eventFilter(self, watched: Any, event: Any) -> bool:
+            if event.type() == close_event:
+                core.QTimer.singleShot(0, close_unless_refused)
+            return False
+
+    top_level.installEventFilter(CloseWatcher(timer.qtimer))
+    window.destroyed.connect(lambda: driver.close())
+
+
+def _core_of(window: object) -> Any:
+    for binding in BINDINGS:
+        core = sys.modules.get(f"{binding}.QtCore")
+        if core is not None and isinstance(window, core.QObject):
+            return core
+    raise TypeError(f"window must be a PySide6 or PyQt6 widget or window, not {window!r}")
+
+
+class QtTimer:
+    def __init__(self, core: Any, parent: Any) -> None:
+        self._callback: Callback = self.close
+        self.qtimer = core.QTimer(parent)
+        self.qtimer.setSingleShot(True)
+        self.qtimer.setTimerType(core.Qt.TimerType.PreciseTimer)
+        self.qtimer.timeout.connect(self._fire)
+
+    def call_later(self, seconds: float, callback: Callback) -> None:
+        self._callback = callback
+        self.qtimer.start(round(seconds * 1000))
+
+    def call_when_idle(self, callback: Callback) -> None:
+        self.call_later(0, callback)
+
+    def close(self) -> None:
+        with suppress(RuntimeError):  # Qt deletes the timer with its window.
+            self.qtimer.stop()
+            self.qtimer.deleteLater()
+
+    def _fire(self) -> None:
+        self._callback()
