@@ -1,0 +1,1 @@
+"""Records frames while a game runs, and explains the slow ones afterwards."""

@@ -1,0 +1,140 @@
+"""pygame: `Clock.tick`, or else presenting."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from steadyframe.core.clock import SECOND, SYSTEM_CLOCK
+from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
+from steadyframe.profiling.stacks import Doing
+from steadyframe.profiling.watch import Track
+
+
+def install(hooks: Hooks) -> None:
+    hooks.when_imported("pygame", partial(_hook, hooks))
+    hooks.when_imported("pygame._sdl2.video", partial(_hook_renderer, hooks))
+
+
+def ask_to_quit() -> bool:
+    pygame = sys.modules.get("pygame")
+    if pygame is not None:
+        with suppress(pygame.error):  # Not initialised.
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+            return True
+    return False
+
+
+def _hook(hooks: Hooks, pygame: Any) -> None:
+    # SDL turns SIGTERM into a QUIT event only if it finds no handler. Ours is offered again at
+    # the first frame.
+    hooks.recorder.sigterm.remove()
+    for name in ("get", "poll", "pump", "peek"):
+        hooks.time_call(pygame.event, name, "events", f"pygame.event.{name}")
+    hooks.time_call(pygame.event, "wait", "input", "pygame.event.wait")
+    for name in ("wait", "delay"):
+        hooks.time_call(pygame.time, name, "sleep", f"pygame.time.{name}")
+
+    def vsync() -> bool:
+        # Only pygame-ce can tell.
+        can_tell = hasattr(pygame.display, "is_vsync") and pygame.display.get_surface() is not None
+        return can_tell and bool(pygame.display.is_vsync())
+
+    display = Track("present", "pygame.display")
+
+    def presenting(name: str, original: AnyFunction) -> AnyFunction:
+        timed = hooks.timed(original, Doing("present", f"pygame.display.{name}"))
+
+        def present(*args: Any, **kwargs: Any) -> Any:
+            result = timed(*args, **kwargs)
+            display.vsync = vsync()
+            hooks.mark_frame(display)
+            return result
+
+        return present
+
+    for name in ("flip", "update"):
+        hooks.wrap(pygame.display, name, partial(presenting, name))
+
+    clock = _clock_class(hooks, pygame.time.Clock, vsync)
+    hooks.replace(pygame.time, "Clock", clock)
+    if hasattr(pygame, "Clock"):
+        hooks.replace(pygame, "Clock", clock)
+    if hasattr(pygame, "Window"):
+        window = _presenting_class(hooks, pygame.Window, "flip")
+        hooks.replace(pygame, "Window", window)
+        hooks.replace(pygame.window, "Window", window)
+
+
+def _hook_renderer(hooks: Hooks, video: Any) -> None:
+    hooks.replace(video, "Renderer", _presenting_class(hooks, video.Renderer, "present"))
+
+
+def _presenting_class(hooks: Hooks, base: type, method: str) -> type:
+    """pygame's classes are written in C and cannot be patched, so the game gets a subclass."""
+    name = base.__name__
+
+    def track_of(self: Any, *_: Any) -> Track:
+        if not hasattr(self, "_frames"):
+            self._frames = Track("present", f"pygame {name}")
+        return self._frames  # type: ignore[no-any-return]
+
+    def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
+        base.__init__(self, *args, **kwargs)  # type: ignore[misc]
+        track_of(self).vsync = bool(kwargs.get("vsync") or kwargs.get("opengl"))
+
+    timed = hooks.timed(getattr(base, method), Doing("present", f"{name}.{method}"))
+
+    def present(self: Any) -> None:
+        timed(self)
+        hooks.mark_frame(track_of(self))
+
+    members = {method: present, "__init__": initialise, "__module__": base.__module__}
+    return type(name, (base,), members)
+
+
+def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type:
+    recorder = hooks.recorder
+    # Clocks that have ticked only once, by the place of that tick: `Clock().tick(60)` in a loop
+    # is one loop, not a new one every frame.
+    ticked_once: dict[tuple[int, int], Track] = {}
+
+    class Clock:
+        """pygame's own cannot be subclassed, so this holds one."""
+
+        def __init__(self) -> None:
+            self._clock = original()
+            self._track: Track | None = None
+            self._first_tick: tuple[int, int] | None = None
+
+        def tick(self, framerate: float = 0) -> Any:
+            return self._observe(self._clock.tick, framerate)
+
+        def tick_busy_loop(self, framerate: float = 0) -> Any:
+            return self._observe(self._clock.tick_busy_loop, framerate)
+
+        def __getattr__(self, name: str) -> Any:
+            return getattr(object.__getattribute__(self, "_clock"), name)
+
+        def __repr__(self) -> str:
+            return repr(self._clock)
+
+        def _observe(self, tick: AnyFunction, framerate: float) -> Any:
+            now = SYSTEM_CLOCK.now_ns()
+            if self._track is None:
+                caller = sys._getframe(2)
+                self._first_tick = id(caller.f_code), caller.f_lasti
+                fresh = Track("clock", recorder.table.describe(caller.f_code))
+                self._track = ticked_once.setdefault(self._first_tick, fresh)
+                self._track.vsync = vsync()
+            elif self._first_tick is not None:
+                ticked_once.pop(self._first_tick, None)
+                self._first_tick = None
+            recorder.end_work(self._track, now)
+            elapsed = tick(framerate)
+            period = SECOND / float(framerate) if framerate > 0 else 0
+            recorder.start_frame(self._track, SYSTEM_CLOCK.now_ns(), period)
+            return elapsed
+
+    return Clock

@@ -1,0 +1,154 @@
+"""Qt: `QTimer`, `QTimer.singleShot`, `startTimer` and `QBasicTimer`."""
+
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from threading import current_thread, main_thread
+from types import CodeType
+from typing import Any
+
+from steadyframe.hosts.qt import BINDINGS, QtTimer
+from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
+from steadyframe.profiling.hooks.timers import OneShots, TimerFrames
+
+
+def ask_to_quit() -> bool:
+    for binding in BINDINGS:
+        core = sys.modules.get(f"{binding}.QtCore")
+        if core is not None and (app := core.QCoreApplication.instance()) is not None:
+            core.QMetaObject.invokeMethod(app, "quit", core.Qt.ConnectionType.QueuedConnection)
+            return True
+    return False
+
+
+def hook(hooks: Hooks, core: Any) -> None:
+    _hook_timer_events(hooks, core)
+    _hook_single_shot(hooks, core)
+
+
+def _sees_painting(core: Any) -> bool:
+    """Widgets paint at once. Qt Quick and bare windows do so later, or on another thread."""
+    app = core.QCoreApplication.instance()
+    if app is None or f"{core.__name__.partition('.')[0]}.QtQml" in sys.modules:
+        return False
+    return bool(app.inherits("QApplication") or not app.inherits("QGuiApplication"))
+
+
+def _hook_timer_events(hooks: Hooks, core: Any) -> None:
+    """Filters the events of each object that owns a timer. Its slots are left as they are."""
+    recorder, timer_event = hooks.recorder, core.QEvent.Type.Timer
+
+    class Spy(core.QObject):  # type: ignore[misc]
+        def __init__(self, owner: Any, made_in: CodeType) -> None:
+            super().__init__(owner)
+            self.name = f"the timer made in {recorder.table.describe(made_in)}"
+            self.frames: dict[int, TimerFrames] = {}
+            # By timer id. A QTimer has only one timer, and knows its own interval.
+            self.intervals: dict[int, int] = {}
+            owner.installEventFilter(self)
+
+        def eventFilter(self, owner: Any, event: Any) -> bool:
+            if event.type() == timer_event and not recorder.closed:
+                if isinstance(owner, core.QTimer):
+                    self.fire(0, owner.interval(), partial(self.check_active, owner))
+                elif (timer_id := event.timerId()) in self.intervals:
+                    self.fire(timer_id, self.intervals[timer_id], None)
+            return False
+
+        def fire(self, key: int, interval_ms: int, then: Callable[[], None] | None) -> None:
+            if key not in self.frames:
+                self.frames[key] = TimerFrames(recorder, self.name, QtTimer(core, self))
+            self.frames[key].fired(interval_ms)
+            self.frames[key].rest_after_painting(measured=_sees_painting(core), then=then)
+
+        def check_active(self, timer: Any) -> None:
+            with suppress(RuntimeError):  # Deleted by its own slot.
+                if not timer.isActive():
+                    self.went_off()
+
+        def went_off(self) -> None:
+            for frames in self.frames.values():
+                frames.went_off()
+
+    def spy_on(owner: Any) -> Any:
+        """The owner's spy, or None if the caller's caller is steadyframe's own timer."""
+        caller = sys._getframe(2)
+        if caller.f_code is QtTimer.__init__.__code__:
+            return None
+        if "_steadyframe_spy" not in vars(owner):
+            owner._steadyframe_spy = Spy(owner, caller.f_code)
+        return owner._steadyframe_spy
+
+    def constructing(original: AnyFunction) -> AnyFunction:
+        def initialise(timer: Any, *args: Any, **kwargs: Any) -> None:
+            original(timer, *args, **kwargs)
+            spy_on(timer)
+
+        return initialise
+
+    def stopping(original: AnyFunction) -> AnyFunction:
+        def stop(timer: Any) -> None:
+            original(timer)
+            if (spy := vars(timer).get("_steadyframe_spy")) is not None:
+                spy.went_off()
+
+        return stop
+
+    def note_start(spy: Any, timer_id: int, interval: object) -> None:
+        spy.intervals[timer_id] = interval if isinstance(interval, int) else 0
+        spy.went_off()
+
+    def starting(original: AnyFunction) -> AnyFunction:
+        def start_timer(owner: Any, *args: Any, **kwargs: Any) -> Any:
+            timer_id = original(owner, *args, **kwargs)
+            note_start(spy_on(owner), timer_id, args[0] if args else None)
+            return timer_id
+
+        return start_timer
+
+    def starting_basic(original: AnyFunction) -> AnyFunction:
+        def start(timer: Any, *args: Any) -> None:
+            original(timer, *args)
+            note_start(spy_on(args[-1]), timer.timerId(), args[0])
+
+        return start
+
+    hooks.wrap(core.QTimer, "__init__", constructing)
+    hooks.wrap(core.QTimer, "stop", stopping)
+    hooks.wrap(core.QObject, "startTimer", starting)
+    hooks.wrap(core.QBasicTimer, "start", starting_basic)
+
+
+def _hook_single_shot(hooks: Hooks, core: Any) -> None:
+    one_shots = OneShots(hooks.recorder)
+    original = core.QTimer.singleShot
+
+    def single_shot(*args: Any) -> Any:
+        *timing, callback = args
+        receiver = getattr(callback, "__self__", None)
+        objects = [each for each in (*timing, receiver) if isinstance(each, core.QObject)]
+        app = core.QCoreApplication.instance()
+        # Wrapping a slot that lives on another thread would move it to this one.
+        here = current_thread() is main_thread() and app is not None
+        if not here or any(each.thread() is not app.thread() for each in objects):
+            return original(*args)
+        frames = one_shots.armed(callback, partial(QtTimer, core, app), scope=id(app))
+        if frames is None:
+            return original(*args)
+
+        def fire() -> None:
+            try:
+                for each in objects:
+                    each.objectName()
+            except RuntimeError:
+                return  # Qt does not call the slots of a deleted object.
+            frames.fired(timing[0] if isinstance(timing[0], int) else 0)
+            try:
+                callback()
+            finally:
+                frames.rest_after_painting(measured=_sees_painting(core))
+
+        return original(*timing, fire)
+
+    hooks.replace(core.QTimer, "singleShot", staticmethod(single_shot))

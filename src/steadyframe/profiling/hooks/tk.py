@@ -1,0 +1,72 @@
+"""Tk and turtle: `after` callbacks, or else a hand-written loop around `update()`."""
+
+import sys
+from contextlib import suppress
+from functools import partial
+from threading import current_thread, main_thread
+from typing import Any
+
+from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
+from steadyframe.profiling.hooks.timers import OneShots
+from steadyframe.profiling.stacks import Doing
+from steadyframe.profiling.watch import Track
+
+
+def install(hooks: Hooks) -> None:
+    hooks.when_imported("tkinter", partial(_hook, hooks))
+
+
+def ask_to_quit() -> bool:
+    root = getattr(sys.modules.get("tkinter"), "_default_root", None)
+    if root is not None:
+        root.quit()  # Only sets a flag, so it is safe from any thread.
+    return root is not None
+
+
+def _hook(hooks: Hooks, tkinter: Any) -> None:
+    from steadyframe.hosts.tk import TkTimer
+
+    one_shots = OneShots(hooks.recorder)
+    updates = Track("update", "tkinter")
+    callbacks_running = 0
+
+    def arming(original: AnyFunction) -> AnyFunction:
+        sleep = hooks.timed(original, Doing("sleep", "after"))
+
+        def after(widget: Any, ms: Any, func: Any = None, *args: Any, **kwargs: Any) -> Any:
+            if func is None:
+                return sleep(widget, ms)
+            frames = None
+            if current_thread() is main_thread():
+                frames = one_shots.armed(func, partial(TkTimer, widget), scope=id(widget.tk))
+            if frames is None:
+                return original(widget, ms, func, *args, **kwargs)
+
+            def callback(*args: Any, **kwargs: Any) -> None:
+                nonlocal callbacks_running
+                frames.fired(int(ms) if str(ms).isdigit() else 0)
+                callbacks_running += 1
+                try:
+                    func(*args, **kwargs)
+                finally:
+                    callbacks_running -= 1
+                    with suppress(tkinter.TclError):
+                        frames.rest_after_painting()
+
+            callback.__name__ = getattr(func, "__name__", type(func).__name__)
+            return original(widget, ms, callback, *args, **kwargs)
+
+        return after
+
+    def updating(original: AnyFunction) -> AnyFunction:
+        timed = hooks.timed(original, Doing("present", "update"))
+
+        def update(widget: Any) -> None:
+            timed(widget)
+            if not callbacks_running:
+                hooks.mark_frame(updates)
+
+        return update
+
+    hooks.wrap(tkinter.Misc, "after", arming)
+    hooks.wrap(tkinter.Misc, "update", updating)
