@@ -1,0 +1,87 @@
+"""Opens any supported file, recognised by its content."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from steadyframe.analysis.log import FrameLog, LogError
+from steadyframe.analysis.readers.layouts import Choices, recognise
+from steadyframe.profiling.model import CaptureError
+from steadyframe.profiling.reader import is_capture, read_capture
+
+# Some fifty million rows of PresentMon.
+LARGEST_FILE = 16 << 30
+HEAD = 1 << 18
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    process: str | int | None = None,
+    swap_chain: str | None = None,
+    loop: int | None = None,
+    column: str | None = None,
+    unit: str | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> FrameLog:
+    """Read the game's frames from a capture or a frame-time log. Raises LogError.
+
+    Args:
+        process: A name or process id, where a log holds several and the game is not obvious.
+        swap_chain: An address, where that process has several.
+        loop: Which loop of a capture, if not the main one.
+        column: The frame-time column of a plain CSV.
+        unit: That column's unit: "s", "ms", "us" or "ns".
+        start_s: Leave out the frames that start before this many seconds.
+        end_s: Leave out the frames that start from this many seconds on.
+        progress: Called with the share of the file read so far.
+    """
+    path = Path(path)
+    choices = Choices(None if process is None else str(process), swap_chain, column, unit)
+    try:
+        log = _read(path, choices, loop, progress or (lambda _share: None))
+    except OSError as error:
+        raise LogError(f"{path}: {error.strerror}") from error
+    except (CaptureError, LogError) as error:
+        raise LogError(f"{path}: {error}") from error
+    return log if start_s is None and end_s is None else log.between(start_s, end_s)
+
+
+def _read(
+    path: Path, choices: Choices, loop: int | None, progress: Callable[[float], None]
+) -> FrameLog:
+    size = path.stat().st_size
+    if not path.is_file():
+        raise LogError("not an ordinary file")
+    if size > LARGEST_FILE:
+        raise LogError(f"larger than the limit of {LARGEST_FILE >> 30} GiB")
+    with path.open("rb") as file:
+        head = file.read(HEAD)
+    if is_capture(head):
+        return _from_capture(path, loop)
+    header = recognise(head, choices)
+    from steadyframe.analysis.readers import formats  # Needs the analysis extra.
+
+    return formats.read(path, header, choices, progress)
+
+
+def _from_capture(path: Path, loop_id: int | None) -> FrameLog:
+    capture = read_capture(path)
+    loop = capture.choose(loop_id)
+    return FrameLog(
+        path=path,
+        format="steadyframe capture",
+        interval_kind="presents" if loop.source in ("present", "update") else "frame starts",
+        start_ms=loop.start_ms,
+        frametime_ms=loop.interval_ms,
+        work_ms=loop.work_ms if loop.work_measured else None,
+        late_ms=loop.late_ms,
+        period_ms=loop.period_ms,
+        idle_ms=loop.idle_ms if any(loop.idle_ms) else None,
+        subject=f"{capture.program}, frames from {loop.description}",
+        others=tuple(capture.describe_others(loop)),
+        warnings=capture.warnings,
+        loop=loop,
+    )

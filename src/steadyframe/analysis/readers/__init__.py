@@ -1,0 +1,1 @@
+"""Readers of other tools' frame-time logs."""

@@ -1,0 +1,166 @@
+"""What each family of logs means by its columns."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import polars as pl
+
+from steadyframe.analysis.arrays import POLARS
+from steadyframe.analysis.log import FrameLog, IntervalKind, LogError
+from steadyframe.analysis.readers import streams
+from steadyframe.analysis.readers.layouts import Choices, Header, simplified
+from steadyframe.analysis.readers.plain import FRAPS_HEADER, MS_PER_UNIT
+from steadyframe.analysis.readers.table import Table
+from steadyframe.profiling.text import plural
+
+Progress = Callable[[float], None]
+
+STREAM_COLUMNS = ("application", "processid", "swapchainaddress")
+# A median outside this range, 0.5 to 20,000 fps, is taken for a mistake in the unit.
+PLAUSIBLE_MS = (0.05, 2000)
+# How far MangoHud's rows may be from one frame apart before they count as samples.
+SAMPLING_TOLERANCE = 0.15
+
+
+def read(path: Path, header: Header, choices: Choices, progress: Progress) -> FrameLog:
+    reader = {
+        "presentmon": _presentmon,
+        "mangohud": _mangohud,
+        "export": _export,
+        "plain": _plain,
+    }[header.layout.family]
+    try:
+        log, table = reader(path, header, choices, progress)
+    except pl.exceptions.ComputeError as error:
+        raise LogError(f"its quoting is broken: {str(error).splitlines()[0]}") from error
+    if choices.unit is None and header.layout.family != "export":
+        _check_unit(log)
+    if not POLARS.total(log.frametime_ms):
+        raise LogError("every frame time is 0")
+    if table.skipped:
+        skipped = f"skipped {plural(table.skipped, 'row')}: damaged, cut off or with no frame time"
+        log = replace(log, warnings=(skipped, *log.warnings))
+    return log
+
+
+def _log(path: Path, header: Header, ms: pl.Series, **fields: Any) -> FrameLog:
+    ms = ms.rechunk()
+    defaults: dict[str, Any] = {
+        "interval_kind": header.layout.interval_kind,
+        # The logs' own clocks differ in name, unit and precision; frame times add up safely.
+        "start_ms": ms.cum_sum().shift(1, fill_value=0.0),
+    }
+    return FrameLog(
+        path,
+        header.layout.name,
+        frametime_ms=cast(Sequence[float], ms),
+        arithmetic=POLARS,
+        **defaults | fields,
+    )
+
+
+def _presentmon(
+    path: Path, header: Header, choices: Choices, progress: Progress
+) -> tuple[FrameLog, Table]:
+    present = [name for name in STREAM_COLUMNS if name in header.names]
+    table = Table(path, header, list(header.layout.frame_time), present)
+    keys = [pl.col(n) if n in present else pl.lit("").alias(n) for n in STREAM_COLUMNS]
+    ms = pl.sum_horizontal(header.layout.frame_time) * MS_PER_UNIT[header.unit or "ms"]
+    parts: defaultdict[tuple[str, str], list[pl.Series]] = defaultdict(list)
+    names: dict[tuple[str, str], tuple[str, str, str]] = {}
+    for piece in table.pieces(progress):
+        grouped = piece.with_columns(keys).group_by(STREAM_COLUMNS[1:], maintain_order=True)
+        grouped_rows = grouped.agg(pl.first("application"), ms=ms)
+        for at, cells in enumerate(grouped_rows.select(STREAM_COLUMNS).iter_rows()):
+            application, pid, chain = ((cell or "").strip(' "') for cell in cells)
+            pid = "".join(filter(str.isdigit, pid.removesuffix(".0")))
+            times = grouped_rows["ms"][at]
+            if "processid" in present and not pid:
+                table.skipped += len(times)
+                continue
+            key = pid or application, streams.address(chain)
+            names.setdefault(key, (application, pid, chain))
+            parts[key].append(times)
+    if not parts:
+        raise LogError("no row has a process id")
+    found = {streams.Stream(*names[key], sum(map(len, parts[key]))): key for key in parts}
+    ranked = sorted(found, key=lambda stream: -stream.frames)
+    chosen = streams.choose(ranked, choices.process if present else None, choices.swap_chain)
+    others = tuple(str(stream) for stream in ranked if stream != chosen)
+    times = pl.concat(parts[found[chosen]])
+    parts.clear()
+    return _log(path, header, times, subject=chosen.name or None, others=others), table
+
+
+def _mangohud(
+    path: Path, header: Header, choices: Choices, progress: Progress
+) -> tuple[FrameLog, Table]:
+    table = Table(path, header, ["frametime", "fps", "elapsed"], [])
+    rows = pl.concat(table.pieces(progress))
+    # Versions up to 0.6.8 wrote microseconds under the same name; the fps column tells which.
+    in_microseconds = _median(rows["fps"] * rows["frametime"]) > 30_000
+    ms = rows["frametime"] * MS_PER_UNIT[choices.unit or ("us" if in_microseconds else "ms")]
+    elapsed_ms = rows["elapsed"].cum_max() * MS_PER_UNIT["ns"]
+    steps, frames = elapsed_ms.diff()[1:], ms[1:]
+    # Both, since a pause upsets the totals and a spreadsheet's rounding upsets the medians.
+    sampled = len(steps) > 0 and all(
+        abs(measure(steps) - measure(frames)) > SAMPLING_TOLERANCE * measure(frames)
+        for measure in (_median, lambda column: float(column.sum()))
+    )
+    if not sampled:
+        return _log(path, header, ms), table
+    warning = (
+        f"sampled about every {_median(steps):.0f} ms, so it shows only the duration and the "
+        "mean FPS; record with log_interval=0 for the rest"
+    )
+    return _log(path, header, ms, start_ms=elapsed_ms, sampled=True, warnings=(warning,)), table
+
+
+def _export(
+    path: Path, header: Header, choices: Choices, progress: Progress
+) -> tuple[FrameLog, Table]:
+    optional = ("start_ms", "work_ms", "late_ms", "period_ms", "idle_ms")
+    present = {name: simplified(name) for name in optional if simplified(name) in header.names}
+    table = Table(path, header, ["frametimems", *present.values()], ["measuredbetween"])
+    rows = pl.concat(table.pieces(progress))
+    stated = (rows["measuredbetween"][0] or "").strip().casefold()
+    kind = next((k for k in get_args(IntervalKind) if k.casefold() == stated), "unstated events")
+    columns = {name: rows[column] for name, column in present.items()}
+    return _log(path, header, rows["frametimems"], interval_kind=kind, **columns), table
+
+
+def _plain(
+    path: Path, header: Header, choices: Choices, progress: Progress
+) -> tuple[FrameLog, Table]:
+    if any(name in header.names for name in ("application", "processid")):
+        log, table = _presentmon(path, header, choices, progress)  # Never pool processes.
+    else:
+        table = Table(path, header, list(header.layout.frame_time), [])
+        values = pl.concat(table.pieces(progress)).to_series()
+        log = _log(path, header, values * MS_PER_UNIT[header.unit or "ms"])
+    ms = cast(pl.Series, log.frametime_ms)
+    if len(ms) > 2 and (ms.diff()[1:] > 0).all():
+        if header.names == FRAPS_HEADER:
+            raise LogError(
+                "a FRAPS frametimes file, which is not supported; record with PresentMon"
+            )
+        if len(ms) >= 20 and ms[-1] > 10 * ms[1]:
+            raise LogError("its values only rise, so they are timestamps and not frame times")
+    return log, table
+
+
+def _check_unit(log: FrameLog) -> None:
+    median = _median(cast(pl.Series, log.frametime_ms))
+    if median and not PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
+        likely = "seconds" if median < 1 else "microseconds, or have lost their decimal mark"
+        raise LogError(
+            f"a typical frame would take {median:g} ms, so the values may be {likely}; "
+            "pass --unit to say which"
+        )
+
+
+def _median(values: pl.Series) -> float:
+    return cast(float, values.median())

@@ -1,0 +1,162 @@
+"""The column layouts that are read or refused, as data, and the search for a file's header."""
+
+import csv
+import json
+import re
+from typing import Literal, NamedTuple
+
+from steadyframe.analysis.log import IntervalKind, LogError
+from steadyframe.analysis.readers import plain
+
+DELIMITERS = ",;\t|"
+# How far down a header may sit, below titles and comments.
+LEADING_LINES = 200
+
+
+class Choices(NamedTuple):
+    process: str | None
+    swap_chain: str | None
+    column: str | None
+    unit: str | None
+
+
+class Layout(NamedTuple):
+    """Column names are written as `simplified` gives them."""
+
+    name: str
+    family: Literal["presentmon", "mangohud", "export", "plain"]
+    interval_kind: IntervalKind
+    frame_time: tuple[str, ...]
+    """These columns add up to the frame time."""
+    also_has: tuple[str, ...] = ()
+
+
+PRESENTS = ("msbetweenpresents",)
+# The first match wins.
+LAYOUTS = (
+    Layout("steadyframe CSV", "export", "unstated events", ("frametimems",), ("measuredbetween",)),
+    Layout("MangoHud", "mangohud", "presents", ("frametime",), ("fps", "elapsed", "cpuload")),
+    Layout("FrameView", "presentmon", "presents", PRESENTS, ("gpu", "cpu", "resolution")),
+    Layout("OCAT", "presentmon", "presents", PRESENTS, ("motherboard",)),
+    Layout("PresentMon", "presentmon", "presents", PRESENTS),
+    Layout("PresentMon 2", "presentmon", "CPU starts", ("frametime",), ("swapchainaddress",)),
+    Layout("PresentMon 2.0", "presentmon", "CPU starts", ("cpubusy", "cpuwait")),
+)
+
+# Columns that mark a file as something else, and what to say.
+REFUSED_HEADERS = {
+    ("01minfps",): "a MangoHud summary, not a frame log; use the file without _summary in its name",
+    ("timestamp", "logname"): "a FrameView summary, not a frame log; use the run's _Log.csv",
+    ("duration", "totalframes"): (
+        "a PresentMon summary, not a frame log; use the file without -stats in its name"
+    ),
+    ("file", "applicationname"): "an OCAT summary, not a frame log; use the run's OCAT-*.csv",
+    ("frames", "timems", "min", "max", "avg"): "a FRAPS summary, not a frame log; use PresentMon",
+    ("msbetweenapppresents",): "an OCAT VR capture, which is not supported",
+    ("fps", "cpuload", "elapsed"): "a MangoHud log from before 0.6, which has no frame times",
+}
+REFUSED_TEXT = {
+    r'\A\s*\{.*"Runs"\s*:': "CapFrameX JSON, which is not supported; export it as CSV",
+    r'\A\s*[{[].*"(traceEvents|ph)"\s*:': "a Chrome trace, which defines no frame times",
+    r'\A\s*(\{|\[\s*[{[\d"\]])': "JSON, not a frame-time log; give a CSV or a .frames capture",
+    r"\A[^\n]*Hardware monitoring log": (
+        "an MSI Afterburner sensor log, which holds periodic samples and not frames; "
+        "record a frame log with PresentMon"
+    ),
+    r"\A(np\.float64|[\s\d.,eE+()-])+\Z": (
+        "only numbers, like a PsychoPy interval log, which is not supported; "
+        "put one value a line under a header such as frametime_ms"
+    ),
+}
+
+
+class Header(NamedTuple):
+    layout: Layout
+    encoding: str
+    delimiter: str
+    line: int
+    """How many lines come before it."""
+    names: list[str]
+    unit: str | None
+    first_rows: list[list[str]]
+
+
+def simplified(name: str) -> str:
+    """Letters and digits only, in lower case."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def recognise(head: bytes, choices: Choices) -> Header:
+    """Find the header among the first bytes of a file, or raise LogError."""
+    if choices.unit not in (None, *plain.MS_PER_UNIT):
+        raise LogError(
+            f"the unit must be one of {', '.join(plain.MS_PER_UNIT)}, not {choices.unit!r}"
+        )
+    encoding = json.detect_encoding(head)
+    text = head.decode(encoding, "replace")
+    if not text.strip():
+        raise LogError("the file is empty")
+    if text.startswith("PK\x03\x04"):
+        raise LogError("a zip archive or workbook, not a frame-time log; save the sheet as CSV")
+    if re.search(r"[\x00-\x08]", text[:256]):
+        raise LogError("a binary file, not a frame-time log")
+    for pattern, reason in REFUSED_TEXT.items():
+        if re.search(pattern, text, re.DOTALL):
+            raise LogError(reason)
+
+    lines = re.split(r"\r\n|\r|\n", text)
+    leading = [_Line(number, line) for number, line in enumerate(lines[:LEADING_LINES])]
+
+    def header(layout: Layout, line: _Line, unit: str | None) -> Header:
+        # In a single column, a comma can only be part of a number.
+        delimiter = line.delimiter if len(line.names) > 1 else ";"
+        below = lines[line.number + 1 : line.number + 1 + LEADING_LINES]
+        rows = [cells for each in below if any(cells := _cells(each, delimiter))]
+        return Header(layout, encoding, delimiter, line.number, line.names, unit, rows)
+
+    for line in leading:
+        for layout in LAYOUTS:
+            if {*layout.frame_time, *layout.also_has} <= set(line.names):
+                if choices.column is not None:
+                    layout = _with_column(layout, line, choices.column)
+                return header(layout, line, choices.unit)
+        for columns, reason in REFUSED_HEADERS.items():
+            if set(columns) <= set(line.names):
+                raise LogError(reason)
+    # A title can read like a column's name, so the header is the one with numbers below it.
+    filled = [line for line in leading if any(line.names)]
+    for line, below in zip(filled, [*filled[1:], None], strict=True):
+        column = plain.find_column(line.cells, choices.column)
+        if column is not None and (below is None or plain.find_column(below.cells, None) is None):
+            layout = Layout("CSV", "plain", "unstated events", (simplified(column),))
+            return header(layout, line, choices.unit or plain.unit_of(column))
+    if choices.column is not None:
+        raise LogError(f"no column is named {choices.column!r}")
+    raise LogError(
+        "no frame-time column found; for a plain CSV name it frametime_ms, or pass --column"
+    )
+
+
+class _Line:
+    def __init__(self, number: int, text: str) -> None:
+        self.number = number
+        self.delimiter = max(DELIMITERS, key=text.count)
+        self.cells = [] if text.startswith("//") else _cells(text, self.delimiter)
+        self.names = [simplified(cell) for cell in self.cells]
+
+
+def _with_column(layout: Layout, line: _Line, column: str) -> Layout:
+    """A known log read by another column, such as the time between display changes."""
+    name = simplified(column)
+    if name not in line.names:
+        raise LogError(f"no column is named {column!r}")
+    if (name,) == layout.frame_time:
+        return layout
+    if layout.family != "presentmon":
+        raise LogError(f"a {layout.name} log has one frame-time column; leave out --column")
+    return layout._replace(frame_time=(name,), interval_kind="unstated events")
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
+    return [cell.strip() for cell in cells]

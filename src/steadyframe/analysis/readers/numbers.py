@@ -1,0 +1,51 @@
+"""Numbers as spreadsheets write them, with a decimal comma or grouped thousands."""
+
+import re
+
+import polars as pl
+
+from steadyframe.analysis.log import LogError
+from steadyframe.analysis.readers.layouts import Header
+
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def decimal_mark(header: Header) -> str:
+    """From the frame-time column if that settles it, and otherwise from the whole table."""
+    at = header.names.index(header.layout.frame_time[0])
+    own = [row[at] for row in header.first_rows if at < len(row)]
+    for cells in (own, [cell for row in header.first_rows for cell in row]):
+        votes = {mark: sum(_proves(mark, cell) for cell in cells) for mark in OTHER_MARK}
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__)
+    with_comma = next((cell for cell in own if "," in cell), None)
+    if with_comma is None:
+        return "."
+    if header.delimiter == ";" and len(header.names) > 1:
+        return ","
+    raise LogError(
+        f"{with_comma} could have a decimal comma or grouped thousands; "
+        "save the numbers with a decimal point and no grouping"
+    )
+
+
+def to_number(text: pl.Expr, mark: str) -> pl.Expr:
+    """Null where the text is no number."""
+    text = text.str.strip_chars()
+    grouping = _grouping(mark)
+    grouped = text.str.contains(rf"^[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(mark)}\d*)?$")
+    digits = pl.when(grouped).then(text.str.replace_all(grouping, "")).otherwise(text)
+    return digits.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _grouping(mark: str) -> str:
+    return f"[{OTHER_MARK[mark]}' \u00a0\u202f\u2019]"
+
+
+def _proves(mark: str, cell: str) -> bool:
+    """Whether this number can only be read with this decimal mark."""
+    escaped = re.escape(mark)
+    is_number = re.fullmatch(
+        rf"-?(\d+({_grouping(mark)}\d{{3}})*)?{escaped}\d+([eE][-+]?\d+)?", cell
+    )
+    return bool(is_number) and not re.fullmatch(rf"-?[1-9]\d{{0,2}}{escaped}\d{{3}}", cell)

@@ -1,0 +1,61 @@
+"""Picks the game from among the processes and swap chains of a PresentMon log."""
+
+from typing import NamedTuple
+
+from steadyframe.analysis.log import LogError
+from steadyframe.profiling.text import plural
+
+COMPOSITORS = {"dwm"}
+# A second process with this share of the first's frames could as well be the game.
+RIVAL_SHARE = 2 / 3
+LISTED = 12
+
+
+class Stream(NamedTuple):
+    application: str
+    pid: str
+    swap_chain: str
+    frames: int
+
+    @property
+    def name(self) -> str:
+        details = [f"pid {self.pid}"] * bool(self.pid)
+        details += [f"swap chain {self.swap_chain}"] * bool(self.swap_chain)
+        return self.application + (f" ({', '.join(details)})" if details else "")
+
+    def __str__(self) -> str:
+        return f"{self.name}, {plural(self.frames, 'frame')}"
+
+
+def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -> Stream:
+    """`streams` are in order of falling frame count."""
+    if process is None:
+        wanted = [each for each in streams if _bare(each.application) not in COMPOSITORS]
+    else:
+        wanted = [s for s in streams if _bare(process) in (s.pid, _bare(s.application))]
+    if not wanted and process is None:
+        raise LogError("it holds only the desktop compositor; pass --process dwm.exe to read that")
+    if swap_chain is not None:
+        wanted = [each for each in wanted if address(each.swap_chain) == address(swap_chain)]
+    if not wanted:
+        asked = " with swap chain ".join(filter(None, (process or "process", swap_chain)))
+        raise LogError(f"no {asked} in the log, which has {_listed(streams)}")
+    first = wanted[0]
+    rivals = [s for s in wanted if s[:2] != first[:2] and s.frames >= RIVAL_SHARE * first.frames]
+    if rivals:
+        raise LogError(f"pass --process with the game's name or pid: {_listed([first, *rivals])}")
+    return first
+
+
+def address(swap_chain: str) -> str:
+    """Some versions pad addresses with zeros."""
+    return swap_chain.casefold().removeprefix("0x").lstrip("0")
+
+
+def _bare(name: str) -> str:
+    return name.casefold().removesuffix(".exe")
+
+
+def _listed(streams: list[Stream]) -> str:
+    more = len(streams) - LISTED
+    return "; ".join(map(str, streams[:LISTED])) + (f"; and {more} more" if more > 0 else "")

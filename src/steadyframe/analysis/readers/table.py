@@ -1,0 +1,126 @@
+"""Reads the wanted columns of a delimited file in pieces, leaving out damaged rows."""
+
+from collections.abc import Callable, Iterator
+from io import TextIOWrapper
+from pathlib import Path
+from statistics import mode
+
+import polars as pl
+
+from steadyframe.analysis.log import LogError
+from steadyframe.analysis.readers.layouts import Header
+from steadyframe.analysis.readers.numbers import decimal_mark, to_number
+
+# Characters. Pieces keep memory flat, and confine the careful path to where it is needed.
+PIECE = 1 << 23
+LONGEST_LINE = 1 << 20
+MOST_ROWS = 100_000_000
+
+
+class Table:
+    """Rows must have a number, 0 or more, in each of `numbers`. `texts` may be empty."""
+
+    def __init__(self, path: Path, header: Header, numbers: list[str], texts: list[str]) -> None:
+        if not header.first_rows:
+            raise LogError("the log has a header but no frames")
+        self.skipped = 0
+        self._path = path
+        self._header = header
+        self._numbers = numbers
+        self._mark = decimal_mark(header)
+        self._wanted = {name: header.names.index(name) for name in (*numbers, *texts)}
+        # OCAT's rows are shorter than its header, so the rows say what a whole one is.
+        usual = mode(map(len, header.first_rows))
+        if usual > len(header.names) and any(
+            any(row[len(header.names) :]) for row in header.first_rows[:1]
+        ):
+            raise LogError(
+                f"the rows have {usual} cells but the header has {len(header.names)}; "
+                "decimal commas in a comma-separated file do that"
+            )
+        self._widths = {usual, len(header.names)}
+        self._width = max(usual, *(at + 1 for at in self._wanted.values()))
+
+    def pieces(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
+        size, rows = self._path.stat().st_size, 0
+        with (
+            self._path.open("rb") as raw,
+            TextIOWrapper(raw, self._header.encoding, "replace") as file,
+        ):
+            for _ in range(self._header.line + 1):
+                file.readline()
+            while text := file.read(PIECE) + file.readline(LONGEST_LINE):
+                if not text.endswith("\n"):
+                    text = self._without_cut_number(text)
+                piece = self._parse_clean(text)
+                if piece is None:
+                    piece = self._parse_carefully(text)
+                if (rows := rows + len(piece)) > MOST_ROWS:
+                    raise LogError(f"more than the limit of {MOST_ROWS:,} rows")
+                yield piece
+                progress(min(1.0, raw.tell() / size))
+        if not rows:
+            raise LogError(f"none of its {self.skipped:,} rows holds a usable frame time")
+
+    def _parse_clean(self, text: str) -> pl.DataFrame | None:
+        """The fast path. None unless every row is whole and plainly written."""
+        if self._mark != "." or '"' in text:
+            return None
+        numbers = {str(self._wanted[name]): pl.Float64 for name in self._numbers}
+        last, beyond = str(self._width - 1), str(self._width)
+        table = self._parse(text, self._width + 1, numbers, last, beyond)
+        piece = self._named(table)
+        whole = not table[last].null_count() and table[beyond].null_count() == len(table)
+        return piece if whole and piece.select(self._usable().all()).item() else None
+
+    def _parse_carefully(self, text: str) -> pl.DataFrame:
+        delimiter = self._header.delimiter
+        line = pl.col("line")
+        lines = pl.DataFrame({"line": text.split("\n")})
+        lines = lines.filter(line.str.strip_chars(f' \t"\x1a{delimiter}') != "")
+        unquoted = line.str.replace_all(r'"[^"]*"', "")
+        cells = unquoted.str.count_matches(delimiter, literal=True) + 1
+        # Empty cells past the end are a spreadsheet's padding.
+        filled = unquoted.str.strip_chars_end(f" {delimiter}")
+        padded = filled.str.count_matches(delimiter, literal=True) < max(self._widths)
+        fits = cells.is_in(self._widths) | ((cells > max(self._widths)) & padded)
+        whole = lines.filter(fits & ~unquoted.str.contains('"', literal=True))
+        table = self._parse(whole["line"].str.join("\n").item(), max(self._widths), {})
+        numbers = (to_number(pl.col(name), self._mark) for name in self._numbers)
+        piece = self._named(table).with_columns(numbers).filter(self._usable())
+        self.skipped += len(lines) - len(piece)
+        return piece
+
+    def _parse(
+        self, text: str, width: int, types: dict[str, type[pl.Float64]], *extra: str
+    ) -> pl.DataFrame:
+        delimiter = self._header.delimiter
+        names = delimiter.join(map(str, range(width)))
+        return pl.read_csv(
+            f"{names}\n{text}".encode(),
+            separator=delimiter,
+            columns=list({*map(str, self._wanted.values()), *extra}),
+            infer_schema=False,
+            schema_overrides=types,
+            ignore_errors=True,
+            truncate_ragged_lines=True,
+        )
+
+    def _named(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.select(pl.col(str(at)).alias(name) for name, at in self._wanted.items())
+
+    def _usable(self) -> pl.Expr:
+        numbers = pl.col(self._numbers)
+        return pl.all_horizontal(numbers.is_finite() & (numbers >= 0)).fill_null(False)
+
+    def _without_cut_number(self, text: str) -> str:
+        """A file cut inside its last number still has every cell. Fixed decimals give it away."""
+        before, _, last_line = text.rpartition("\n")
+        last_cells = [row[-1] for row in self._header.first_rows[:-1]]
+        decimals = {len(cell.partition(self._mark)[2]) for cell in last_cells}
+        found = last_line.rpartition(self._header.delimiter)[2].strip(' "')
+        is_cut = len(decimals) == 1 and len(found.partition(self._mark)[2]) < decimals.pop()
+        if is_cut and len(last_cells) >= 10 and found[:1].isdigit():
+            self.skipped += 1
+            return before + "\n"
+        return text

@@ -1,0 +1,50 @@
+"""95% intervals for the ratio of two means. Ratios are handled as their logarithms."""
+
+import math
+from collections.abc import Sequence
+from random import Random
+from statistics import fmean, stdev, variance
+from typing import NamedTuple
+
+RESAMPLES = 2000
+
+
+class Estimate(NamedTuple):
+    log_ratio: float
+    half_width: float
+
+
+def from_runs(before: Sequence[float], after: Sequence[float]) -> Estimate:
+    """Welch's interval, with one mean for each run."""
+    sides = [[math.log(mean) for mean in side] for side in (before, after)]
+    spreads = [variance(side) / len(side) for side in sides]
+    log_ratio = fmean(sides[1]) - fmean(sides[0])
+    if not sum(spreads):
+        return Estimate(log_ratio, 0.0)
+    shares = [spread / sum(spreads) for spread in spreads]
+    freedom = 1 / sum(share**2 / (len(side) - 1) for share, side in zip(shares, sides, strict=True))
+    return Estimate(log_ratio, student_t(freedom) * math.sqrt(sum(spreads)))
+
+
+def from_blocks(before: Sequence[float], after: Sequence[float]) -> Estimate:
+    """A bootstrap over the means of blocks of neighbouring frames."""
+    random = Random(0)  # The same files always give the same answer.
+
+    def resampled(blocks: Sequence[float]) -> float:
+        # One fewer than there are, which corrects the bootstrap's bias in small samples.
+        return max(fmean(random.choices(blocks, k=len(blocks) - 1)), 1e-9)
+
+    spread = stdev(math.log(resampled(after) / resampled(before)) for _ in range(RESAMPLES))
+    freedom = min(len(before), len(after)) - 1
+    return Estimate(math.log(fmean(after) / fmean(before)), student_t(freedom) * spread)
+
+
+def student_t(freedom: float) -> float:
+    """The t within which 95% of Student's distribution lies."""
+    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+    scale /= math.sqrt(freedom * math.pi)
+    t, area, step = 0.0, 0.0, 0.002
+    while area < 0.95 / 2:
+        area += step * scale * (1 + (t + step / 2) ** 2 / freedom) ** (-(freedom + 1) / 2)
+        t += step
+    return t

@@ -1,0 +1,50 @@
+"""`steadyframe check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadyframe.analysis import gate
+from steadyframe.analysis.figures import FIGURES
+from steadyframe.cli.inputs import LogFile, Reading, reads_logs
+from steadyframe.cli.options import Json
+from steadyframe.cli.output import print_json, say
+
+MISSED = 1
+
+
+@reads_logs
+def check(
+    file: LogFile,
+    reading: Reading,
+    min_fps: Annotated[float | None, typer.Option(help="Lowest mean FPS; 0.1% is allowed.")] = None,
+    max_p99_ms: Annotated[float | None, typer.Option(help="Longest p99 frame time.")] = None,
+    max_work_p99_ms: Annotated[float | None, typer.Option(help="Longest p99 work.")] = None,
+    max_hitches: Annotated[int | None, typer.Option(help="Most hitches.")] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(help="The file with the limits. Default: the nearest pyproject.toml."),
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Test a run against a budget. Exits with 0 if met, 1 if missed, 2 if it cannot tell."""
+    config = config or gate.nearest_pyproject(Path.cwd())
+    configured = gate.Limits() if config is None else gate.read_limits(config)
+    flags = gate.Limits(min_fps, max_p99_ms, max_work_p99_ms, max_hitches)._asdict()
+    limits = configured._replace(**{name: flag for name, flag in flags.items() if flag is not None})
+    (log,) = reading.load_and_name([file])
+    outcomes = gate.check(log, limits)
+    met = all(outcome.met for outcome in outcomes)
+    if json:
+        print_json({"met": met, "limits": [outcome._asdict() for outcome in outcomes]})
+    else:
+        for outcome in outcomes:
+            figure = FIGURES[outcome.figure]
+            say(
+                f"{'ok' if outcome.met else 'MISSED':<7} {figure.label:<10}"
+                f"{figure.show(outcome.value):>12}   {outcome.name} {outcome.limit:g}"
+            )
+        say("The budget is met." if met else "The budget is missed.")
+    if not met:
+        raise typer.Exit(MISSED)

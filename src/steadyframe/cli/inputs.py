@@ -1,0 +1,102 @@
+"""What the commands that read logs share: their options, and turning faults into one line."""
+
+import inspect
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from steadyframe.analysis import FrameLog, LogError, load
+from steadyframe.cli.options import LoopId, zero_or_more
+from steadyframe.cli.output import fail, missing_extra, warn
+
+ANALYSIS_LIBRARIES = {"jinja2", "markupsafe", "numpy", "plotly", "polars"}
+# Seconds of reading before progress is worth showing.
+PATIENCE = 0.75
+
+LogFile = Annotated[
+    Path, typer.Argument(help="A .frames capture or a frame-time log.", show_default=False)
+]
+
+
+def _option(*names: str, **settings: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Choosing frames", **settings)
+
+
+class Reading(NamedTuple):
+    """The options that choose frames. Each is an argument of `load`."""
+
+    start_s: Annotated[
+        float | None,
+        _option("--from", "--skip", callback=zero_or_more, help="Seconds of warm-up to leave out."),
+    ] = None
+    end_s: Annotated[
+        float | None, _option("--to", callback=zero_or_more, help="The second to stop at.")
+    ] = None
+    process: Annotated[str | None, _option(metavar="NAME_OR_PID", help="Which process.")] = None
+    swap_chain: Annotated[str | None, _option(help="Which of its swap chains.")] = None
+    loop: LoopId = None
+    column: Annotated[str | None, _option(help="The frame-time column of a plain CSV.")] = None
+    unit: Annotated[str | None, _option(help="That column's unit: s, ms, us or ns.")] = None
+
+    def load(self, path: Path) -> FrameLog:
+        with _progress(path) as progress:
+            log = load(path, progress=progress, **self._asdict())
+        for warning in log.warnings:
+            warn(f"{path}: {warning}")
+        return log
+
+    def load_and_name(self, paths: Sequence[Path]) -> list[FrameLog]:
+        """For commands whose own output does not say which process was taken."""
+        logs = [self.load(path) for path in paths]
+        for log in logs:
+            if log.others:
+                warn(f"{log.path}: using {log.subject}; `steadyframe stats` lists the others")
+        return logs
+
+
+def reads_logs(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns the command's `reading` parameter into the options of `Reading`."""
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        reading = Reading(*(arguments.pop(name) for name in Reading._fields))
+        try:
+            command(reading=reading, **arguments)
+        except LogError as error:
+            fail(str(error))
+        except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] not in ANALYSIS_LIBRARIES:
+                raise
+            fail(missing_extra("this", "analysis"))
+
+    parameters = {**inspect.signature(command).parameters, **inspect.signature(Reading).parameters}
+    del parameters["reading"]
+    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return run
+
+
+@contextmanager
+def _progress(path: Path) -> Iterator[Callable[[float], None]]:
+    began, shown = time.monotonic(), -1
+    on_terminal = sys.stderr.isatty()
+    step = 1 if on_terminal else 25
+
+    def show(share: float) -> None:
+        nonlocal shown
+        percent = int(100 * share) // step * step
+        if percent > shown and time.monotonic() - began > PATIENCE:
+            shown = percent
+            warn(f"reading {path.name}: {percent}%", end="\r" if on_terminal else "\n")
+
+    try:
+        yield show
+    finally:
+        if on_terminal and shown >= 0:
+            print(file=sys.stderr)

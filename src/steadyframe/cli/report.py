@@ -1,0 +1,29 @@
+"""`steadyframe report`"""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadyframe.cli.inputs import Reading, reads_logs
+from steadyframe.cli.options import Force
+from steadyframe.cli.output import say
+from steadyframe.cli.saving import check_target, save
+
+
+@reads_logs
+def report(
+    files: Annotated[
+        list[Path], typer.Argument(help="Captures or logs; several overlay.", show_default=False)
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The page, such as report.html.")],
+    reading: Reading,
+    force: Force = False,
+) -> None:
+    """Write one interactive HTML page that works offline."""
+    from steadyframe.analysis.report import write_report  # Needs the analysis extra.
+
+    check_target(output, files, force=force)
+    save(output, partial(write_report, reading.load_and_name(files)))
+    say(f"Wrote {output}")
