@@ -2,6 +2,7 @@
 
 import os
 import platform
+import sys
 
 from steadyframe.doctor.trial import Trial, measure, median_of
 
@@ -9,7 +10,7 @@ os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 
 def heading(title):
-    print(f"\n## {title} (Python {platform.python_version()}, {platform.system()})\n", flush=True)
+    print(f"\n## {title} (Python {platform.python_version()}, {sys.platform})\n", flush=True)
 
 
 def table(header, rows):

@@ -110,18 +110,22 @@ def worker(options):
         with busy_thread() as count:
             start = time.perf_counter()
             if fps is None:
-                time.sleep(options.seconds)
+                time.sleep(0.25)
             else:
                 for frame in Loop(fps):
-                    if frame.time > options.seconds:
+                    if frame.time > 0.25:
                         break
             return count[0] / (time.perf_counter() - start)
 
     rates = {fps: partial(throughput, fps) for fps in [None, *options.fps]}
-    medians = {fps: statistics.median(r) for fps, r in interleave(rates, options.rounds).items()}
+    # Many short rounds, paired: the machine's own speed wanders by more than the target allows.
+    results = interleave(rates, 40)
+    kept = {
+        fps: statistics.median(a / b for a, b in zip(rounds, results[None], strict=True))
+        for fps, rounds in results.items()
+    }
     targets(
-        (f"Throughput lost beside {fps:g} fps, %", 100 * (1 - medians[fps] / medians[None]), 10)
-        for fps in options.fps
+        (f"Throughput lost beside {fps:g} fps, %", 100 * (1 - kept[fps]), 10) for fps in options.fps
     )
 
 

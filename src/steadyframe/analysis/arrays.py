@@ -23,8 +23,18 @@ class PolarsArithmetic(Arithmetic):
 
     def outliers(self, values: Sequence[float]) -> list[int]:
         column = pl.Series(values)
-        typical = column.rolling_median(2 * NEIGHBOURS + 1, center=True, min_samples=1)
-        return pl.Series(stands_out(column, typical)).arg_true().to_list()
+        window = 2 * NEIGHBOURS + 1
+        # A rolling median is slow, so it is taken only near frames that stand out from this
+        # lower bound of it: the least value in an unbroken half of a window cannot be above
+        # the window's median.
+        halves = column.rolling_min(NEIGHBOURS + 1).fill_null(0)
+        bound = halves.reverse().rolling_max(NEIGHBOURS + 1, min_samples=1).reverse()
+        suspect = pl.Series(stands_out(column, bound))
+        near = suspect.cast(pl.Int32).rolling_max(window, center=True, min_samples=1) > 0
+        kept = column.filter(near)
+        typical = kept.rolling_median(window, center=True, min_samples=1)
+        found = pl.Series(stands_out(kept, typical)) & suspect.filter(near)
+        return near.arg_true().filter(found).to_list()
 
 
 POLARS = PolarsArithmetic()

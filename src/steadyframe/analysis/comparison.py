@@ -17,8 +17,8 @@ Verdict = Literal["faster", "slower", "no-clear-change"]
 
 RUNS_FOR_RUN_NOISE = 3
 # Few and long, because the frames in a block resemble each other and the blocks must not.
-BLOCKS = 10
-FEWEST_FRAMES = 3 * BLOCKS
+BLOCKS = 6
+FEWEST_FRAMES = 5 * BLOCKS
 SMALLEST_CHANGE_PCT = 3.0
 # In a capped game, nobody feels a change in work below this share of the frame's budget.
 SMALLEST_BUDGET_SHARE = 0.005

@@ -1,5 +1,6 @@
 """Assembles the commands."""
 
+import gc
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -54,6 +55,7 @@ def run_command_line() -> None:
         )
     except SystemExit as ending:
         if ending.code or not afterwards:
+            gc.freeze()  # Spares the exit a walk through every object of the large libraries.
             raise
     sys.excepthook = excepthook
     for action in afterwards:

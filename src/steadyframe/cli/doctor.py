@@ -1,6 +1,7 @@
 """`steadyframe doctor`"""
 
 import platform
+import sys
 from typing import Annotated
 
 import typer
@@ -30,7 +31,7 @@ def doctor(
             results[name] = measure_apart(name, fps, seconds / len(names))
         except Unavailable as reason:
             skipped[name] = str(reason)
-    system = f"{platform.system()} {platform.release()}, Python {platform.python_version()}"
+    system = f"{sys.platform}, Python {platform.python_version()}"
     if json:
         timers = [{"name": name, **result._asdict()} for name, result in results.items()]
         print_json({"system": system, "target_fps": fps, "timers": timers, "skipped": skipped})

@@ -1,6 +1,6 @@
 """Argument checks that name the argument and what it accepts."""
 
-import math
+SMALLEST, LARGEST = 1e-9, 1e9
 
 
 def positive(name: str, value: float) -> float:
@@ -21,7 +21,7 @@ def _number(name: str, value: float, accepted: str, *, allow_zero: bool) -> floa
     # `__float__` admits Fraction, Decimal and NumPy scalars, but not text.
     if isinstance(value, bool) or not hasattr(value, "__float__"):
         raise TypeError(f"{name} must be {accepted}, not {value!r}")
-    number = float(value)
-    if not math.isfinite(number) or number < 0 or (number == 0 and not allow_zero):
+    # The bounds keep a period, in nanoseconds, from overflowing or rounding to nothing.
+    if not ((0 if allow_zero else SMALLEST) <= value <= LARGEST):
         raise ValueError(f"{name} must be {accepted}, not {value!r}")
-    return number
+    return float(value)

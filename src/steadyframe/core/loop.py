@@ -251,6 +251,7 @@ class Loop:
         self._working = True
         if schedule is not None and (slip := self._waiter.finish(start)) > UNNOTICED:
             late += slip
+            frame.missed += schedule.start(start + slip)[1] if index else 0
             self._correct_start(frame, slip)
         if observer.current is not None:
             observer.current.frame_started(self, self._frame_start, late, period)

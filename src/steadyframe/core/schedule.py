@@ -37,7 +37,10 @@ class Schedule:
             self._move(self._skipped)
 
     def start(self, now: int) -> tuple[int, int]:
-        """Note that the planned frame began at `now`. Returns its lateness and the slots missed."""
+        """Note that the planned frame began at `now`. Returns its lateness and the slots missed.
+
+        If the frame turns out to begin later still, call it again for the further slots missed.
+        """
         late = now - self.deadline
         if late < self.period and not self._overran:
             return late, 0
@@ -53,7 +56,8 @@ class Schedule:
         else:
             self._origin = self.deadline = now
             self._slot = 0
-        return late, self._skipped + missed
+        missed, self._skipped = missed + self._skipped, 0
+        return late, missed
 
     def postpone(self, gap: int) -> None:
         self._origin += gap
@@ -76,16 +80,19 @@ class VsyncSchedule:
         self.period = SECOND / fps
         self.deadline = self.last_slot = origin
         self._shortest = round(self.period * (1 - VSYNC_TOLERANCE))
-        self._due = origin + self._shortest
+        self._due = origin
+        self._missed = 0
 
     def plan(self, now: int) -> None:
+        self._due = max(self._due, self.last_slot) + self._shortest
         self.deadline = self._due - round(self.period)
+        self._missed = 0
 
     def start(self, now: int) -> tuple[int, int]:
         late = max(0, now - self._due - round(2 * VSYNC_TOLERANCE * self.period))
-        self._due = max(self._due, now) + self._shortest
-        self.last_slot = now
-        return late, round(late / self.period)
+        missed = round(late / self.period) - self._missed
+        self.last_slot, self._missed = now, self._missed + missed
+        return late, missed
 
     def postpone(self, gap: int) -> None:
         self._due += gap

@@ -14,7 +14,7 @@ Point = tuple[float, float]
 
 class Breakout:
     def __init__(self) -> None:
-        self.score = 0
+        self.score = self._returns = 0
         self.bricks: set[tuple[int, int]] = set()
         self.paddle_x = self._last_paddle_x = WIDTH / 2
         self._serve()
@@ -25,7 +25,7 @@ class Breakout:
         reach = PADDLE_SPEED * dt
         if steering is None:
             # Off centre by a varying amount, so that the ball does not settle into a rut.
-            aim = self.ball[0] + 30 * math.sin(self.score + 1)
+            aim = self.ball[0] + 35 * math.sin(self._returns + 1)
             move = max(-reach, min(reach, aim - self.paddle_x))
         else:
             move = steering * reach
@@ -61,6 +61,7 @@ class Breakout:
         offset = (x - self.paddle_x) / (PADDLE_WIDTH / 2 + BALL_RADIUS)
         if dy > 0 and 0 <= y + BALL_RADIUS - PADDLE_Y < 2 * BALL_RADIUS and abs(offset) <= 1:
             dx, dy = _heading(offset)
+            self._returns += 1
         self.ball, self._velocity = (x, y), (dx, dy)
         if y > HEIGHT or not self.bricks:
             self._serve()

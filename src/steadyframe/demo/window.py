@@ -1,6 +1,7 @@
 """The demo in a pygame window."""
 
 import os
+import sys
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     import pygame
 
 BACKGROUND, TEXT, FAINT = (28, 32, 44), (235, 238, 245), (150, 158, 178)
+DISPLAY_VARIABLES = {"DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"}
 BRICKS = [(232, 93, 117), (240, 150, 80), (240, 210, 96), (96, 196, 140), (92, 160, 235)]
 
 
@@ -20,6 +22,9 @@ def open_window() -> "pygame.Surface | None":
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     import pygame
 
+    # Without these SDL would print complaints of its own while it looked for a display.
+    if sys.platform == "linux" and not DISPLAY_VARIABLES & os.environ.keys():
+        return None
     try:
         pygame.display.init()
         if pygame.display.get_driver() not in ("dummy", "offscreen"):

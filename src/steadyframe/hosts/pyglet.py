@@ -18,7 +18,8 @@ def attach(
 
     def update_and_draw(frame: Frame) -> None:
         if window.context:
-            window.switch_to()  # So that what the game creates belongs to this window.
+            if pyglet.gl.current_context is not window.context:
+                window.switch_to()  # So that what the game creates belongs to this window.
             on_frame(frame)
         if window.context:
             window.draw(frame.dt)

@@ -3,10 +3,13 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, NamedTuple
 
+from steadyframe.core.clock import MICROSECOND
 from steadyframe.core.stats import quantile
 from steadyframe.profiling.model import Activity
+from steadyframe.profiling.sampler import PERIOD
 from steadyframe.profiling.stacks import Digested, Stack
 from steadyframe.profiling.zones import ZoneTotal
 
@@ -15,6 +18,14 @@ SUSPECT_RATIO, SUSPECT_EXCESS_US = 1.3, 3000
 MOST_SUSPECTS = 16
 MOST_ORDINARY_STACKS = 96
 FRAMES_TO_JUDGE_BY = 5
+SLUGGISH_US = 1.4 * PERIOD / MICROSECOND
+
+
+class Weighed(NamedTuple):
+    us: int
+    phase: float
+    """How far through the frame's work it was taken, from 0 to 1."""
+    sample: Digested
 
 
 class Row(NamedTuple):
@@ -29,7 +40,7 @@ class Row(NamedTuple):
     excused: int
     collections: list[tuple[int, int, int]]
     zones: list[ZoneTotal]
-    samples: list[tuple[int, Digested]]
+    samples: list[Weighed]
 
 
 class Batch:
@@ -50,11 +61,8 @@ class Batch:
         for at, row in enumerate(rows):
             for path, first_visit, total, calls in row.zones:
                 zones[path].append((at, first_visit, total, calls))
-        ordinary = (
-            (us, sample.activity, sample.brief_stack)
-            for at, row in enumerate(rows)
-            if at not in suspects
-            for us, sample in row.samples
+        ordinary = _evened_out(
+            [each for at, row in enumerate(rows) if at not in suspects for each in row.samples]
         )
         return {
             "first": self.first,
@@ -69,10 +77,13 @@ class Batch:
             "gc": [[at, row.collections] for at, row in enumerate(rows) if row.collections],
             "zones": [[path, *zip(*visits, strict=True)] for path, visits in zones.items()],
             "slow": [
-                [at, _added_up((us, each.activity, each.stack) for us, each in rows[at].samples)]
+                [at, _added_up((us, each.activity, each.stack) for us, _, each in rows[at].samples)]
                 for at in sorted(suspects)
             ],
-            "ordinary": _added_up(ordinary, MOST_ORDINARY_STACKS),
+            "ordinary": _added_up(
+                ((us, each.activity, each.brief_stack) for us, _, each in ordinary),
+                MOST_ORDINARY_STACKS,
+            ),
         }
 
     def _typical(self) -> float:
@@ -90,6 +101,24 @@ class Batch:
             if (busy := row.interval - row.idle) >= limit and busy >= row.period * SUSPECT_RATIO
         ]
         return {at for _, at in sorted(slow)[-MOST_SUSPECTS:]}
+
+
+def _evened_out(samples: list[Weighed]) -> list[Weighed]:
+    """Reweigh the samples of many ordinary frames if the sampler could not keep its pace.
+
+    A sampler that is slow to get the processor lands on much the same part of every frame.
+    Laid over one frame, each sample then stands for the stretch since the one before it.
+    """
+    in_work = sorted(each for each in samples if each.phase <= 1)
+    if not in_work or in_work[len(in_work) // 2].us < SLUGGISH_US:
+        return samples
+    total = sum(each.us for each in in_work)
+    in_work.sort(key=lambda each: each.phase)
+    edges = [0, *(each.phase for each in in_work[:-1]), 1]
+    return [
+        each._replace(us=round(total * (end - start)))
+        for each, (start, end) in zip(in_work, pairwise(edges), strict=True)
+    ]
 
 
 def _added_up(samples: Iterable[tuple[int, Activity, Stack]], most: int | None = None) -> list[Any]:

@@ -105,11 +105,11 @@ class Sampler:
 
     def _sample_forever(self) -> None:
         now_ns, random = SYSTEM_CLOCK.now_ns, Random().random
-        last = None
+        last, cpu = None, process_time_ns()
         while self._running:
-            cpu = process_time_ns()
             if not self._working and (rest := self._since - now_ns()) > 0:
                 self._switch_interval.restore()
+                cpu = process_time_ns()
                 self._wake.acquire(timeout=rest / SECOND)
                 last = None
                 continue
@@ -127,9 +127,9 @@ class Sampler:
             self._switch_interval.restore()
             now = now_ns()
             weight = now - max(last, self._since - period, self.skip_until - period)
-            last = now
+            last, cpu_before, cpu = now, cpu, process_time_ns()
             if now >= self._since and (doing := self._doing()) is not None:
-                stalled = weight > 8 * OVERDUE and process_time_ns() - cpu < weight // 10
+                stalled = weight > 8 * OVERDUE and cpu - cpu_before < weight // 10
                 if not self._take(now, weight, doing, stalled):
                     return
 

@@ -69,13 +69,13 @@ def digest(sample: RawSample, table: SiteTable, *, sleep_is_waiting: bool) -> Di
         if in_machinery or not own or any(map(_is_main_loop, called)):
             return None
         activity = "between"
-    elif doing.kind != "code" and in_machinery:
-        if doing.kind in ("wait", "input"):
-            return None
-        activity = "code" if doing.kind == "sleep" and not sleep_is_waiting else doing.kind
-        beneath = [table.number(Site(doing.name, None, None, own=False))]
+    elif doing.kind in ("wait", "input"):
+        return None
     elif any(place.code is Loop._run_pump.__code__ for place in below):
         activity = "events"
+    elif doing.kind != "code" and in_machinery:
+        activity = "code" if doing.kind == "sleep" and not sleep_is_waiting else doing.kind
+        beneath = [table.number(Site(doing.name, None, None, own=False))]
     elif below and below[-1].machinery:
         return None
     else:

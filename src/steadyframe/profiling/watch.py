@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from steadyframe.core.clock import MICROSECOND, MILLISECOND, SYSTEM_CLOCK, Clock
-from steadyframe.profiling.batch import Batch, Row
+from steadyframe.profiling.batch import Batch, Row, Weighed
 from steadyframe.profiling.model import Source
 from steadyframe.profiling.sampler import RawSample, Sampler, SwitchInterval, can_sample
 from steadyframe.profiling.sites import SiteTable
 from steadyframe.profiling.stacks import CODE, Doing, digest
-from steadyframe.profiling.zones import ZoneTotal, ZoneTree
+from steadyframe.profiling.zones import Node, ZoneTree, harvest
 
 # How long a better source of frames must be silent before a worse one is listened to.
 SILENCE = 250 * MILLISECOND
@@ -26,17 +26,30 @@ Event = TypeVar("Event", RawCollection, RawSample)
 class OpenFrame:
     """A frame that has started. Times are nanoseconds."""
 
-    __slots__ = ("end", "excused", "idle", "late", "period", "spent", "start", "work", "zones")
+    __slots__ = (
+        "end",
+        "excused",
+        "idle",
+        "late",
+        "period",
+        "rested",
+        "spent",
+        "start",
+        "work",
+        "zones",
+    )
 
-    def __init__(self, start: int, late: int, spent: tuple[int, int, int, int]) -> None:
-        self.start = self.end = start
+    def __init__(
+        self, start: int, late: int, spent: tuple[int, int, int, int], zones: Node
+    ) -> None:
+        self.start = self.end = self.rested = start
         self.late = late
         self.spent = spent
         self.work: int | None = None
         self.period = 0.0
         self.idle = 0
         self.excused: list[tuple[int, int]] = []
-        self.zones: list[ZoneTotal] = []
+        self.zones = zones
 
     def excused_time(self) -> int:
         return sum(end - start for start, end in self.excused) if self.excused else 0
@@ -113,9 +126,8 @@ class Watch:
         else:
             track.expected_interval = period
         self._take_turn(track, now, rank, period)
-        track.frame = OpenFrame(now, late or 0, spent)
+        track.frame = OpenFrame(now, late or 0, spent, self.zones.restart())
         track.sleep_is_waiting = rank in (UNCAPPED_CLOCK, PRESENTING) or track.source == "update"
-        self.zones.clear()
         if self.sampler is not None:
             self.sampler.work_began(now)
 
@@ -137,8 +149,10 @@ class Watch:
         )
         waited = wait + idle + sleep * track.sleep_is_waiting + present * track.vsync
         excused = frame.excused_time()
+        frame.rested = now
         frame.work = max(0, now - frame.start - excused - waited)
-        frame.zones = self.zones.harvest()
+        if track is self._current:
+            self.zones.restart()
         track.batch.work_measured &= measured
         if self.sampler is not None:
             due = frame.start + excused + round(track.expected_interval)
@@ -166,7 +180,8 @@ class Watch:
         if self.sampler is not None:
             for raw in _within(self.sampler.samples, frame):
                 if digested := digest(raw, self._table, sleep_is_waiting=track.sleep_is_waiting):
-                    samples.append((raw.weight // MICROSECOND, digested))
+                    phase = (raw.time - frame.start) / max(1, frame.rested - frame.start)
+                    samples.append(Weighed(raw.weight // MICROSECOND, phase, digested))
         collections = [
             (max(0, end - took - frame.start) // MICROSECOND, took // MICROSECOND, generation)
             for end, took, generation in _within(self._collections, frame)
@@ -182,7 +197,7 @@ class Watch:
             collections=collections[::-1],
             zones=[
                 (path, max(0, first - frame.start) // MICROSECOND, total // MICROSECOND, calls)
-                for path, first, total, calls in frame.zones
+                for path, first, total, calls in harvest(frame.zones)
             ],
             samples=samples,
         )
@@ -203,7 +218,8 @@ class Watch:
         self._muted_until = now + max(SILENCE, round(2 * period))
 
     def _interrupt(self, track: Track, now: int) -> None:
-        if _busy(track) and track.interrupted_at is None:
+        # Timers take turns all the time, and one that is still painting has not been left.
+        if _busy(track) and track.interrupted_at is None and _rank(track.source, 0) != TIMER:
             track.interrupted_at = now
             track.frames_before_interruption = self._frames
 

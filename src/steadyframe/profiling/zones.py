@@ -1,6 +1,6 @@
 """Named parts of a frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from threading import get_ident
 from typing import Any, TypeVar, cast
@@ -30,30 +30,25 @@ class Node:
 class ZoneTree:
     """The zones that one thread has entered in this frame."""
 
-    __slots__ = ("now_ns", "open", "root")
+    __slots__ = ("now_ns", "open")
 
     def __init__(self, now_ns: Callable[[], int]) -> None:
         self.now_ns = now_ns
-        self.open = self.root = Node(None, None, 0)
+        self.restart()
 
-    def clear(self) -> None:
-        if self.root.children:
-            self.open = self.root = Node(None, None, 0)
+    def restart(self) -> Node:
+        """Begin a new tree, and return its root."""
+        self.open = Node(None, None, 0)
+        return self.open
 
-    def harvest(self) -> list[ZoneTotal]:
-        """The zones finished since the tree was cleared, parents first."""
-        totals: list[ZoneTotal] = []
 
-        def visit(parent: Node, path: tuple[str, ...]) -> None:
-            for name, node in parent.children.items():
-                if node.calls:
-                    totals.append(((*path, name), node.first, node.total, node.calls))
-                    if node.children and len(path) + 1 < DEEPEST:
-                        visit(node, (*path, name))
-
-        visit(self.root, ())
-        self.clear()
-        return totals
+def harvest(parent: Node, path: tuple[str, ...] = ()) -> Iterator[ZoneTotal]:
+    """The finished zones below a node, parents first."""
+    for name, node in parent.children.items():
+        if node.calls:
+            yield (*path, name), node.first, node.total, node.calls
+            if node.children and len(path) + 1 < DEEPEST:
+                yield from harvest(node, (*path, name))
 
 
 # By thread, for the threads being recorded.

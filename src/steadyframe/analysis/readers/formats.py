@@ -1,5 +1,6 @@
 """What each family of logs means by its columns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -69,23 +70,25 @@ def _presentmon(
     table = Table(path, header, list(header.layout.frame_time), present)
     keys = [pl.col(n) if n in present else pl.lit("").alias(n) for n in STREAM_COLUMNS]
     ms = pl.sum_horizontal(header.layout.frame_time) * MS_PER_UNIT[header.unit or "ms"]
+    identity = ["processid" if "processid" in present else "application", "swapchainaddress"]
     parts: defaultdict[tuple[str, str], list[pl.Series]] = defaultdict(list)
     names: dict[tuple[str, str], tuple[str, str, str]] = {}
     for piece in table.pieces(progress):
-        grouped = piece.with_columns(keys).group_by(STREAM_COLUMNS[1:], maintain_order=True)
-        grouped_rows = grouped.agg(pl.first("application"), ms=ms)
+        grouped = piece.with_columns(keys).group_by(identity, maintain_order=True)
+        grouped_rows = grouped.agg(pl.exclude(*identity, *header.layout.frame_time).first(), ms=ms)
         for at, cells in enumerate(grouped_rows.select(STREAM_COLUMNS).iter_rows()):
             application, pid, chain = ((cell or "").strip(' "') for cell in cells)
             pid = "".join(filter(str.isdigit, pid.removesuffix(".0")))
             times = grouped_rows["ms"][at]
-            if "processid" in present and not pid:
+            is_address = re.fullmatch("[0-9a-f]*", streams.address(chain))
+            if ("processid" in present and not pid) or not is_address:
                 table.skipped += len(times)
                 continue
             key = pid or application, streams.address(chain)
             names.setdefault(key, (application, pid, chain))
             parts[key].append(times)
     if not parts:
-        raise LogError("no row has a process id")
+        raise LogError("no row has a usable process id and swap chain address")
     found = {streams.Stream(*names[key], sum(map(len, parts[key]))): key for key in parts}
     ranked = sorted(found, key=lambda stream: -stream.frames)
     chosen = streams.choose(ranked, choices.process if present else None, choices.swap_chain)

@@ -73,6 +73,8 @@ REFUSED_TEXT = {
 class Header(NamedTuple):
     layout: Layout
     encoding: str
+    is_utf8_lines: bool
+    """UTF-8 with line feeds, which Polars reads as it is."""
     delimiter: str
     line: int
     """How many lines come before it."""
@@ -105,6 +107,7 @@ def recognise(head: bytes, choices: Choices) -> Header:
             raise LogError(reason)
 
     lines = re.split(r"\r\n|\r|\n", text)
+    is_utf8_lines = encoding.startswith("utf-8") and not re.search(r"\r[^\n]", text)
     leading = [_Line(number, line) for number, line in enumerate(lines[:LEADING_LINES])]
 
     def header(layout: Layout, line: _Line, unit: str | None) -> Header:
@@ -112,7 +115,9 @@ def recognise(head: bytes, choices: Choices) -> Header:
         delimiter = line.delimiter if len(line.names) > 1 else ";"
         below = lines[line.number + 1 : line.number + 1 + LEADING_LINES]
         rows = [cells for each in below if any(cells := _cells(each, delimiter))]
-        return Header(layout, encoding, delimiter, line.number, line.names, unit, rows)
+        return Header(
+            layout, encoding, is_utf8_lines, delimiter, line.number, line.names, unit, rows
+        )
 
     for line in leading:
         for layout in LAYOUTS:
@@ -123,13 +128,17 @@ def recognise(head: bytes, choices: Choices) -> Header:
         for columns, reason in REFUSED_HEADERS.items():
             if set(columns) <= set(line.names):
                 raise LogError(reason)
-    # A title can read like a column's name, so the header is the one with numbers below it.
-    filled = [line for line in leading if any(line.names)]
-    for line, below in zip(filled, [*filled[1:], None], strict=True):
-        column = plain.find_column(line.cells, choices.column)
-        if column is not None and (below is None or plain.find_column(below.cells, None) is None):
-            layout = Layout("CSV", "plain", "unstated events", (simplified(column),))
-            return header(layout, line, choices.unit or plain.unit_of(column))
+    # A title can read like a column's name, so the header is the last one above the numbers.
+    named = None
+    for line in leading:
+        if named and any(re.fullmatch(r"[\d.,]*\d([eE][-+]?\d+)?", cell) for cell in line.cells):
+            break
+        if (column := plain.find_column(line.cells, choices.column)) is not None:
+            named = line, column
+    if named:
+        line, column = named
+        layout = Layout("CSV", "plain", "unstated events", (simplified(column),))
+        return header(layout, line, choices.unit or plain.unit_of(column))
     if choices.column is not None:
         raise LogError(f"no column is named {choices.column!r}")
     raise LogError(

@@ -14,8 +14,10 @@ def decimal_mark(header: Header) -> str:
     """From the frame-time column if that settles it, and otherwise from the whole table."""
     at = header.names.index(header.layout.frame_time[0])
     own = [row[at] for row in header.first_rows if at < len(row)]
-    for cells in (own, [cell for row in header.first_rows for cell in row]):
-        votes = {mark: sum(_proves(mark, cell) for cell in cells) for mark in OTHER_MARK}
+    for cells in (own, [cell for row in header.first_rows[:20] for cell in row]):
+        votes = {
+            mark: sum(_proves(mark, cell) for cell in cells if mark in cell) for mark in OTHER_MARK
+        }
         if any(votes.values()):
             return max(votes, key=votes.__getitem__)
     with_comma = next((cell for cell in own if "," in cell), None)

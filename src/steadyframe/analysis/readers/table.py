@@ -1,9 +1,14 @@
 """Reads the wanted columns of a delimited file in pieces, leaving out damaged rows."""
 
+import re
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from io import TextIOWrapper
+from itertools import islice
 from pathlib import Path
 from statistics import mode
+from typing import IO, Any, BinaryIO
 
 import polars as pl
 
@@ -11,8 +16,10 @@ from steadyframe.analysis.log import LogError
 from steadyframe.analysis.readers.layouts import Header
 from steadyframe.analysis.readers.numbers import decimal_mark, to_number
 
-# Characters. Pieces keep memory flat, and confine the careful path to where it is needed.
-PIECE = 1 << 23
+# Pieces keep memory flat, and confine the careful path to where it is needed.
+PIECE = 1 << 22
+# Pieces being parsed while the next is read.
+AHEAD = 2
 LONGEST_LINE = 1 << 20
 MOST_ROWS = 100_000_000
 
@@ -43,40 +50,58 @@ class Table:
 
     def pieces(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
         size, rows = self._path.stat().st_size, 0
-        with (
-            self._path.open("rb") as raw,
-            TextIOWrapper(raw, self._header.encoding, "replace") as file,
-        ):
-            for _ in range(self._header.line + 1):
-                file.readline()
-            while text := file.read(PIECE) + file.readline(LONGEST_LINE):
-                if not text.endswith("\n"):
-                    text = self._without_cut_number(text)
-                piece = self._parse_clean(text)
-                if piece is None:
-                    piece = self._parse_carefully(text)
+        with self._path.open("rb") as file, ThreadPoolExecutor(AHEAD) as pool:
+            parsing = (pool.submit(self._parse_any, data) for data in self._whole_lines(file))
+            pending = deque(islice(parsing, AHEAD))
+            while pending:
+                pending.extend(islice(parsing, 1))
+                piece, skipped = pending.popleft().result()
+                self.skipped += skipped
                 if (rows := rows + len(piece)) > MOST_ROWS:
                     raise LogError(f"more than the limit of {MOST_ROWS:,} rows")
                 yield piece
-                progress(min(1.0, raw.tell() / size))
+                progress(min(1.0, file.tell() / size))
         if not rows:
-            raise LogError(f"none of its {self.skipped:,} rows holds a usable frame time")
+            columns = " and ".join(self._numbers)
+            raise LogError(f"none of its {self.skipped:,} rows has a plain number under {columns}")
 
-    def _parse_clean(self, text: str) -> pl.DataFrame | None:
+    def _whole_lines(self, file: BinaryIO) -> Iterator[bytes]:
+        """The rows, in UTF-8. Most logs are that already, and decoding would double their cost."""
+        source: IO[Any] = file
+        if not self._header.is_utf8_lines:
+            source = TextIOWrapper(file, self._header.encoding, "replace")
+        for _ in range(self._header.line + 1):
+            source.readline()
+        while piece := source.read(PIECE) + source.readline(LONGEST_LINE):
+            yield piece if source is file else piece.encode()
+        if isinstance(source, TextIOWrapper):
+            source.detach()  # Or it would close the file.
+
+    def _parse_any(self, data: bytes) -> tuple[pl.DataFrame, int]:
+        """The usable rows, and how many were not."""
+        was_cut = not data.endswith(b"\n") and self._ends_inside_number(data)
+        if was_cut:
+            data = data[: data.rfind(b"\n") + 1]
+        piece, skipped = self._parse_clean(data), 0
+        if piece is None:
+            piece, skipped = self._parse_carefully(data.decode(errors="replace"))
+        return piece, skipped + was_cut
+
+    def _parse_clean(self, data: bytes) -> pl.DataFrame | None:
         """The fast path. None unless every row is whole and plainly written."""
-        if self._mark != "." or '"' in text:
+        if self._mark != "." or b'"' in data:
             return None
         numbers = {str(self._wanted[name]): pl.Float64 for name in self._numbers}
         last, beyond = str(self._width - 1), str(self._width)
-        table = self._parse(text, self._width + 1, numbers, last, beyond)
+        table = self._parse(data, self._width + 1, numbers, last, beyond)
         piece = self._named(table)
         whole = not table[last].null_count() and table[beyond].null_count() == len(table)
         return piece if whole and piece.select(self._usable().all()).item() else None
 
-    def _parse_carefully(self, text: str) -> pl.DataFrame:
+    def _parse_carefully(self, text: str) -> tuple[pl.DataFrame, int]:
         delimiter = self._header.delimiter
         line = pl.col("line")
-        lines = pl.DataFrame({"line": text.split("\n")})
+        lines = pl.DataFrame({"line": re.split(r"\r\n?|\n", text)})
         lines = lines.filter(line.str.strip_chars(f' \t"\x1a{delimiter}') != "")
         unquoted = line.str.replace_all(r'"[^"]*"', "")
         cells = unquoted.str.count_matches(delimiter, literal=True) + 1
@@ -85,19 +110,19 @@ class Table:
         padded = filled.str.count_matches(delimiter, literal=True) < max(self._widths)
         fits = cells.is_in(self._widths) | ((cells > max(self._widths)) & padded)
         whole = lines.filter(fits & ~unquoted.str.contains('"', literal=True))
-        table = self._parse(whole["line"].str.join("\n").item(), max(self._widths), {})
+        table = self._parse(whole["line"].str.join("\n").item().encode(), max(self._widths), {})
         numbers = (to_number(pl.col(name), self._mark) for name in self._numbers)
         piece = self._named(table).with_columns(numbers).filter(self._usable())
-        self.skipped += len(lines) - len(piece)
-        return piece
+        return piece, len(lines) - len(piece)
 
     def _parse(
-        self, text: str, width: int, types: dict[str, type[pl.Float64]], *extra: str
+        self, data: bytes, width: int, types: dict[str, type[pl.Float64]], *extra: str
     ) -> pl.DataFrame:
         delimiter = self._header.delimiter
         names = delimiter.join(map(str, range(width)))
         return pl.read_csv(
-            f"{names}\n{text}".encode(),
+            f"{names}\n".encode() + data,
+            encoding="utf8-lossy",
             separator=delimiter,
             columns=list({*map(str, self._wanted.values()), *extra}),
             infer_schema=False,
@@ -113,14 +138,11 @@ class Table:
         numbers = pl.col(self._numbers)
         return pl.all_horizontal(numbers.is_finite() & (numbers >= 0)).fill_null(False)
 
-    def _without_cut_number(self, text: str) -> str:
+    def _ends_inside_number(self, data: bytes) -> bool:
         """A file cut inside its last number still has every cell. Fixed decimals give it away."""
-        before, _, last_line = text.rpartition("\n")
+        last_line = data.rpartition(b"\n")[2]
         last_cells = [row[-1] for row in self._header.first_rows[:-1]]
         decimals = {len(cell.partition(self._mark)[2]) for cell in last_cells}
-        found = last_line.rpartition(self._header.delimiter)[2].strip(' "')
+        found = last_line.decode(errors="replace").rpartition(self._header.delimiter)[2].strip(' "')
         is_cut = len(decimals) == 1 and len(found.partition(self._mark)[2]) < decimals.pop()
-        if is_cut and len(last_cells) >= 10 and found[:1].isdigit():
-            self.skipped += 1
-            return before + "\n"
-        return text
+        return is_cut and len(last_cells) >= 10 and found[:1].isdigit()

@@ -25,7 +25,7 @@ function plot(id, traces, xaxis, yaxis) {
 function lines(key, hovertemplate, style = {}) {
   return runs.flatMap((run, at) =>
     run[key]
-      ? [{ ...run[key], name: asText(run.name), mode: "lines", hovertemplate, line: { color: runColour(at), width: 1.5, ...style } }]
+      ? [{ ...run[key], name: asText(run.name), meta: at, mode: "lines", hovertemplate, line: { color: runColour(at), width: 1.5, ...style } }]
       : [],
   );
 }
@@ -36,7 +36,7 @@ function draw() {
     x: run.hitches.map((hitch) => hitch.s),
     y: run.hitches.map((hitch) => hitch.ms),
     text: run.hitches.map((hitch) => asText(`frame ${hitch.index}: ${hitch.ms.toFixed(1)} ms. ${hitch.why ?? ""}`)),
-    customdata: run.hitches.map((_, rank) => [at, rank]),
+    meta: at,
     mode: "markers",
     marker: { color: colour("alert"), size: 9, line: { color: runColour(at), width: 1.5 } },
     hoverinfo: "text",
@@ -47,7 +47,7 @@ function draw() {
   return Promise.all([
     plot("frames", [...lines("line", "%{y:.2f} ms at %{x:.2f} s"), ...budgets, ...spikes], title("seconds"), { ...title(budgets.length ? "ms (dashed: budget)" : "ms"), ...fromZero }),
     plot("fps", lines("fps", "%{y:.1f} fps at %{x:.1f} s"), title("seconds"), { ...title("fps"), ...fromZero }),
-    plot("distribution", lines("distribution", "%{y} frames from %{x:.1f} ms", { shape: "hv" }), { ...title("ms"), type: "log", minorloglabels: "complete" }, title("frames")),
+    plot("distribution", lines("distribution", "%{y} frames from %{x:.1f} ms", { shape: "hv" }), { ...title("ms"), type: "log", tickvals: [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 5000] }, title("frames")),
     plot("percentiles", lines("percentiles", "%{y:.2f} ms"), { ...title("% of frames this fast"), ...percentiles }, { ...title("ms"), ...fromZero }),
   ]);
 }
@@ -82,7 +82,12 @@ for (const button of document.querySelectorAll(".hitch")) {
 }
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
 draw().then(([frames]) => {
-  frames.on("plotly_click", ({ points }) => points[0].customdata && select(...points[0].customdata));
+  // A spike is also a point of the line, and either may be the one that was hit.
+  frames.on("plotly_click", ({ points: [point] }) => {
+    const at = point.data.meta;
+    const rank = runs[at].hitches.findIndex((hitch) => hitch.s === point.x);
+    if (rank >= 0) select(at, rank);
+  });
   const first = runs.findIndex((run) => run.hitches.length);
   if (first >= 0) select(first, 0);
   document.body.dataset.ready = "true";

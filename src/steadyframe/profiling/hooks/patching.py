@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import update_wrapper, wraps
+from functools import update_wrapper
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -61,7 +61,10 @@ class Hooks:
         """Replace a function or method by `make(original)`."""
         original = getattr(owner, name)
         if isinstance(owner, type):
-            self.replace(owner, name, wraps(original)(make(original)))
+            # Not `functools.wraps`: asking PySide for a docstring makes it parse signatures.
+            method = make(original)
+            method.__name__ = name
+            self.replace(owner, name, method)
         else:
             self.replace(owner, name, StandIn(make(original), original))
 

@@ -1,6 +1,7 @@
 """pygame: `Clock.tick`, or else presenting."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -75,23 +76,21 @@ def _presenting_class(hooks: Hooks, base: type, method: str) -> type:
     """pygame's classes are written in C and cannot be patched, so the game gets a subclass."""
     name = base.__name__
 
-    def track_of(self: Any, *_: Any) -> Track:
-        if not hasattr(self, "_frames"):
-            self._frames = Track("present", f"pygame {name}")
-        return self._frames  # type: ignore[no-any-return]
+    # By id, since pygame's other modules check that the class has not grown.
+    tracks: defaultdict[int, Track] = defaultdict(partial(Track, "present", f"pygame {name}"))
+    timed = hooks.timed(getattr(base, method), Doing("present", f"{name}.{method}"))
 
     def initialise(self: Any, *args: Any, **kwargs: Any) -> None:
         base.__init__(self, *args, **kwargs)  # type: ignore[misc]
-        track_of(self).vsync = bool(kwargs.get("vsync") or kwargs.get("opengl"))
-
-    timed = hooks.timed(getattr(base, method), Doing("present", f"{name}.{method}"))
+        tracks.pop(id(self), None)
+        tracks[id(self)].vsync = bool(kwargs.get("vsync") or kwargs.get("opengl"))
 
     def present(self: Any) -> None:
         timed(self)
-        hooks.mark_frame(track_of(self))
+        hooks.mark_frame(tracks[id(self)])
 
     members = {method: present, "__init__": initialise, "__module__": base.__module__}
-    return type(name, (base,), members)
+    return type(name, (base,), {**members, "__slots__": ()})
 
 
 def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type:

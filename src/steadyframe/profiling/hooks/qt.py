@@ -1,7 +1,6 @@
 """Qt: `QTimer`, `QTimer.singleShot`, `startTimer` and `QBasicTimer`."""
 
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from threading import current_thread, main_thread
@@ -51,21 +50,25 @@ def _hook_timer_events(hooks: Hooks, core: Any) -> None:
         def eventFilter(self, owner: Any, event: Any) -> bool:
             if event.type() == timer_event and not recorder.closed:
                 if isinstance(owner, core.QTimer):
-                    self.fire(0, owner.interval(), partial(self.check_active, owner))
+                    self.fire(owner, 0, owner.interval())
                 elif (timer_id := event.timerId()) in self.intervals:
-                    self.fire(timer_id, self.intervals[timer_id], None)
+                    self.fire(owner, timer_id, self.intervals[timer_id])
             return False
 
-        def fire(self, key: int, interval_ms: int, then: Callable[[], None] | None) -> None:
+        def fire(self, owner: Any, key: int, interval_ms: int) -> None:
             if key not in self.frames:
                 self.frames[key] = TimerFrames(recorder, self.name, QtTimer(core, self))
-            self.frames[key].fired(interval_ms)
-            self.frames[key].rest_after_painting(measured=_sees_painting(core), then=then)
+            frames, loop_level = self.frames[key], core.QThread.currentThread().loopLevel
 
-        def check_active(self, timer: Any) -> None:
-            with suppress(RuntimeError):  # Deleted by its own slot.
-                if not timer.isActive():
-                    self.went_off()
+            def note_pause(level: int) -> None:
+                in_dialog = loop_level() > level
+                with suppress(RuntimeError):  # Deleted by its own slot.
+                    if in_dialog or (isinstance(owner, core.QTimer) and not owner.isActive()):
+                        frames.went_off()
+
+            frames.fired(interval_ms)
+            then = partial(note_pause, loop_level())
+            frames.rest_after_painting(measured=_sees_painting(core), then=then)
 
         def went_off(self) -> None:
             for frames in self.frames.values():

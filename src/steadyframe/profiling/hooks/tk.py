@@ -14,6 +14,7 @@ from steadyframe.profiling.watch import Track
 
 def install(hooks: Hooks) -> None:
     hooks.when_imported("tkinter", partial(_hook, hooks))
+    hooks.when_imported("tkinter.commondialog", partial(_hook_dialogs, hooks))
 
 
 def ask_to_quit() -> bool:
@@ -70,3 +71,9 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
     hooks.wrap(tkinter.Misc, "after", arming)
     hooks.wrap(tkinter.Misc, "update", updating)
+    for modal_wait in ("wait_window", "wait_variable"):
+        hooks.time_call(tkinter.Misc, modal_wait, "input", modal_wait)
+
+
+def _hook_dialogs(hooks: Hooks, commondialog: Any) -> None:
+    hooks.time_call(commondialog.Dialog, "show", "input", "Dialog.show")

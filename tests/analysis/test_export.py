@@ -1,0 +1,69 @@
+import csv
+import json
+import os
+from pathlib import Path
+
+import pytest
+from support import (
+    FIXTURE,
+    PRESENTMON,
+    cli,
+    cli_json,
+    log_file,
+    presentmon,
+    refusal,
+    simulated_capture,
+)
+
+from steadyframe import Stats
+from steadyframe.analysis.export import _as_cell
+
+
+@pytest.mark.parametrize("source", [lambda: FIXTURE, lambda: log_file(PRESENTMON + presentmon())])
+def test_csv_reads_back_to_the_same_figures(source):
+    assert cli("export", source(), "-o", "out.csv").exit_code == 0
+    original, copy = (cli_json("stats", path) for path in (source(), "out.csv"))
+    names = [*Stats._fields, "interval_kind"]
+    assert [copy[name] for name in names] == pytest.approx([original[name] for name in names])
+
+
+def test_names_stay_text_in_a_spreadsheet():
+    path = simulated_capture("a.frames", zone_name='=cmd,"x"\n')
+    cli("export", path, "-o", "out.csv")
+    with open("out.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert rows[0]['zone update/=cmd,"x"\\n ms'] == "4.0"
+    assert cli_json("stats", "out.csv")["frames"] == len(rows) == 120
+    assert [_as_cell(text) for text in ("=1", " @a", "a=1")] == ["'=1", "' @a", "a=1"]
+
+
+def test_the_trace_has_frames_zones_and_collections_that_nest():
+    cli("export", FIXTURE, "-o", "out.json")
+    slices = [e for e in json.loads(Path("out.json").read_text())["traceEvents"] if e["ph"] == "X"]
+    names = [each["name"] for each in slices]
+    assert (names.count("frame"), names.count("physics"), "gc" in names) == (200, 200, True)
+    assert any("load_level" in each["args"].get("cause", "") for each in slices)
+    open_ends = []
+    for each in sorted((e for e in slices if e["tid"] == 1), key=lambda e: (e["ts"], -e["dur"])):
+        open_ends = [end for end in open_ends if end > each["ts"]]
+        assert all(each["ts"] + each["dur"] <= end for end in open_ends)
+        assert len(open_ends) == {"frame": 0, "physics": 2}.get(each["name"], 1)
+        open_ends.append(each["ts"] + each["dur"])
+
+
+@pytest.mark.parametrize("command", ["export", "report"])
+def test_no_output_replaces_an_input_or_an_existing_file(command):
+    text = PRESENTMON + presentmon()
+    path, other = log_file(text), log_file("precious", "other.csv")
+    os.link(path, "link.csv")
+    for output in (path, "link.csv"):
+        assert "is an input" in refusal(command, path, "-o", output, "--force")
+    assert "--force" in refusal(command, path, "-o", other)
+    assert "cannot write" in refusal(command, path, "-o", "no/folder.csv")
+    assert (path.read_text(), other.read_text()) == (text, "precious")
+    assert cli(command, path, "-o", other, "--force").exit_code == 0
+    assert sorted(os.listdir()) == ["link.csv", "log.csv", "other.csv"]
+
+
+def test_an_unknown_ending_is_refused():
+    assert ".json or .csv" in refusal("export", FIXTURE, "-o", "out.txt")

@@ -1,0 +1,84 @@
+from itertools import islice
+
+import pytest
+
+from steadyframe import Loop
+from steadyframe.testing import FakeClock
+
+
+class Machine(FakeClock):
+    """Counts its sleeps and its spinning."""
+
+    def __init__(self, lateness):
+        super().__init__()
+        self.lateness = lateness
+        self.sleeps = self.spun = self.preemption = 0
+
+    def sleep(self, seconds):
+        self.sleeps += 1
+        self.advance(seconds + self.lateness(seconds))
+
+    def spin_until(self, deadline_ns):
+        self.spun += max(0, deadline_ns - self.now_ns()) / 1e9
+        return super().spin_until(deadline_ns + round(self.preemption * 1e9))
+
+
+def settled(loop, clock, warm_up=200):
+    list(islice(loop, warm_up))
+    clock.sleeps = clock.spun = 0
+    return list(islice(loop, 100))
+
+
+@pytest.mark.parametrize(
+    ("lateness", "most_spin"),
+    [
+        pytest.param(lambda seconds: 0.00007, 0.00002, id="like Linux"),
+        pytest.param(lambda seconds: 0.0006, 0.0007, id="like Windows"),
+        pytest.param(lambda seconds: min(seconds / 8, 0.001), 0.0001, id="like macOS"),
+        pytest.param(lambda seconds: 0.0013, 0.0014, id="slow"),
+    ],
+)
+def test_margins_are_learned_and_frames_are_on_time(lateness, most_spin):
+    clock = Machine(lateness)
+    assert max(frame.late for frame in settled(Loop(60, clock=clock), clock)) == 0
+    assert clock.spun / 100 < most_spin
+
+
+@pytest.mark.parametrize("fps", [60, 1000])
+def test_a_margin_shrinks_again_after_noise(fps):
+    clock = Machine(lambda seconds: 0.0015)
+    loop = Loop(fps, clock=clock)
+    settled(loop, clock)
+    clock.lateness = lambda seconds: 0.00005
+    settled(loop, clock, warm_up=400)
+    assert clock.spun / 100 < 0.00003
+
+
+def test_beside_a_busy_thread_it_sleeps_once_and_recovers_afterwards():
+    clock = Machine(lambda seconds: 0.005)
+    loop = Loop(60, clock=clock)
+    settled(loop, clock)
+    assert (clock.sleeps, clock.spun) == (100, 0)
+    clock.lateness = lambda seconds: 0.00005
+    assert max(frame.late for frame in settled(loop, clock)) == 0
+
+
+def test_it_backs_off_when_spinning_gets_it_preempted():
+    clock = Machine(lambda seconds: 0.00005)
+    clock.preemption = 0.003
+    frames = settled(Loop(60, clock=clock), clock)
+    assert sum(frame.late > 0.001 for frame in frames) <= 4
+
+
+def test_being_held_up_in_the_last_moment_is_still_measured():
+    clock = Machine(lambda seconds: 0)
+    loop = Loop(50, step_rate=100, clock=clock)
+    loop.tick()
+    clock.preemption = 1.0
+    frame = loop.tick()
+    assert (frame.late, frame.raw_dt, frame.dt) == pytest.approx((1.0, 1.02, 0.25))
+    assert len(frame.steps()) == 25
+    assert loop.dropped_time == pytest.approx(0.77)
+    assert loop.meter.stats().max_ms == pytest.approx(1020)
+    clock.preemption = 0
+    assert loop.tick().raw_dt == pytest.approx(0.02)

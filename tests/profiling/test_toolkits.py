@@ -1,0 +1,298 @@
+"""Frames are found in games that know nothing of steadyframe."""
+
+import statistics
+from pathlib import Path
+
+import pytest
+from support import cause_of, need, recorded, steadyframe
+
+from steadyframe.profiling.reader import read_capture
+
+FAULT = """
+    def load_level():
+        sum(range(25_000_000))
+    def play(index):
+        burn(1)
+        if index == 10:
+            load_level()
+"""
+
+
+def culprit(loop):
+    row = max(range(loop.frames), key=loop.interval_ms.__getitem__)
+    return cause_of(loop, row).site.function
+
+
+class TestPygame:
+    @pytest.fixture(autouse=True)
+    def _setup(self, headless):
+        need("pygame")
+
+    START = "import pygame\nscreen = pygame.display.set_mode((64, 64))\n"
+
+    @pytest.mark.parametrize(
+        ("setup", "each_frame", "source", "target"),
+        [
+            ("clock = pygame.time.Clock()", "pygame.display.flip(); clock.tick(50)", "clock", 50),
+            ("from pygame.time import Clock; c = Clock()", "c.tick_busy_loop(50)", "clock", 50),
+            ("tick = pygame.time.Clock().tick", "tick()", "clock", None),
+            pytest.param(
+                "from pygame import Clock; c = Clock()",
+                "c.tick(50)",
+                "clock",
+                50,
+                id="ce_only Clock",
+            ),
+            ("", "pygame.time.Clock().tick(50)", "clock", 50),
+            (
+                "a, b = pygame.time.Clock(), pygame.time.Clock()",
+                "a.tick(); b.tick(50)",
+                "clock",
+                50,
+            ),
+            (
+                "import steadyframe as s; a, b = s.Loop(50), pygame.time.Clock()",
+                "a.tick(); b.tick(99)",
+                "loop",
+                50,
+            ),
+            ("from pygame.display import flip", "flip(); time.sleep(0.02)", "present", None),
+            ("", "pygame.display.update(); pygame.time.wait(20)", "present", None),
+            pytest.param(
+                "w = pygame.Window(); w.get_surface()",
+                "w.flip()",
+                "present",
+                None,
+                id="ce_only Window",
+            ),
+            ("from pygame._sdl2 import *; r = Renderer(Window())", "r.present()", "present", None),
+        ],
+    )
+    def test_the_source_and_the_target(self, setup, each_frame, source, target):
+        body = f"for index in range(25):\n    play(index)\n    {each_frame}\ntime.sleep(0.3)\n"
+        loop = recorded(FAULT, self.START, setup, "\ntime.sleep(0.3)\n", body)
+        assert (loop.source, loop.frames, loop.stats().target_fps) == (source, 24, target)
+        assert culprit(loop) == "load_level"
+        assert statistics.median(loop.work_ms) < 15
+
+    def test_waiting_for_input_is_no_hitch(self):
+        body = """
+            clock = pygame.time.Clock()
+            for index in range(25):
+                if index == 10:
+                    pygame.event.clear()
+                    pygame.event.wait(400)
+                clock.tick(20)
+        """
+        loop = recorded(self.START, body)
+        assert loop.idle_ms[9] > 300 > loop.work_ms[9]
+        assert 9 not in loop.hitch_rows
+
+    def test_a_menu_with_its_own_clock_stays_apart(self):
+        body = """
+            def menu():
+                clock = pygame.time.Clock()
+                for _ in range(10):
+                    clock.tick(30)
+            clock = pygame.time.Clock()
+            for index in range(25):
+                if index == 10:
+                    menu()
+                clock.tick(20)
+        """
+        loop = recorded(self.START, body)
+        assert (loop.frames, 9 in loop.hitch_rows) == (24, False)
+        assert [each.name for each in read_capture(Path("run.frames")).loops if each != loop] == [
+            "menu (game.py)"
+        ]
+
+    def test_seconds_lets_the_game_save(self):
+        body = """
+            while not pygame.event.get(pygame.QUIT):
+                pygame.display.flip()
+            open("saved", "w").close()
+        """
+        recorded(self.START, body, arguments=["--seconds", 0.3])
+        assert Path("saved").exists()
+
+
+class TestTk:
+    @pytest.fixture(autouse=True)
+    def _setup(self, display):
+        need("tkinter")
+
+    START = "import tkinter\nroot = tkinter.Tk()\nroot.update()\n"
+
+    def test_the_busiest_timer_is_taken_and_painting_is_work(self):
+        body = """
+            def poll():
+                root.after(5, poll)
+            def step(index):
+                play(index)
+                root.after_idle(burn, 8)
+                root.after(30, lambda: step(index + 1)) if index < 25 else root.quit()
+            poll()
+            step(0)
+            root.mainloop()
+        """
+        loop = recorded(FAULT, self.START, body)
+        assert (loop.source, loop.frames, loop.period_ms[0]) == ("timer", 24, 30)
+        assert min(loop.work_ms) >= 9
+        assert culprit(loop) == "load_level"
+
+    def test_a_pause_is_no_frame_and_1_ms_is_no_target(self):
+        body = """
+            def step(index):
+                if index == 10:
+                    root.after(600, lambda: root.after(1, step, 11))
+                else:
+                    root.after(1, step, index + 1) if index < 30 else root.quit()
+            step(0)
+            root.mainloop()
+        """
+        stats = recorded(self.START, body).stats()
+        assert (stats.frames, stats.target_fps) == (28, None)
+
+    def test_a_modal_wait_is_no_hitch(self):
+        body = """
+            def step(index):
+                if index == 10:
+                    answer = tkinter.StringVar()
+                    root.after(500, answer.set, "yes")
+                    root.wait_variable(answer)
+                root.after(50, step, index + 1) if index < 25 else root.quit()
+            step(0)
+            root.mainloop()
+        """
+        loop = recorded(self.START, body)
+        assert (loop.idle_ms[9] > 400, 9 in loop.hitch_rows) == (True, False)
+
+    def test_a_loop_around_update(self):
+        body = "for index in range(25):\n    play(index)\n    root.update()\n    time.sleep(0.01)\n"
+        loop = recorded(FAULT, self.START, body)
+        assert (loop.source, culprit(loop)) == ("update", "load_level")
+
+    def test_painting_is_work_under_attach(self):
+        body = """
+            from steadyframe import Loop
+            from steadyframe.hosts.tk import attach
+            attach(root, Loop(30), lambda frame: root.after_idle(burn, 8))
+            root.mainloop()
+        """
+        loop = recorded(self.START, body, arguments=["--seconds", 0.5])
+        assert (loop.source, min(loop.work_ms) >= 8) == ("loop", True)
+
+
+@pytest.mark.parametrize("binding", ["PySide6", "PyQt6"])
+class TestQt:
+    @pytest.fixture(autouse=True)
+    def _setup(self, display, binding):
+        need(binding)
+
+    START = """
+        from {0}.QtCore import *
+        from {0}.QtWidgets import QApplication, QWidget
+        app = QApplication([])
+        class Game(QWidget):
+            index = 0
+            def paintEvent(self, event):
+                burn(8)
+            def step(self):
+                play(self.index)
+                self.update()
+                self.index += 1
+                if self.index == 25:
+                    app.quit()
+            def again(self):
+                self.step()
+                QTimer.singleShot(30, self.again)
+            def timerEvent(self, event):
+                self.step()
+        game = Game()
+        game.show()
+    """
+
+    @pytest.mark.parametrize(
+        "timer",
+        [
+            "timer = QTimer(); timer.timeout.connect(game.step); timer.start(30)",
+            "t = QTimer(game, singleShot=True, interval=30, timeout=lambda: (game.step(), t.start())); t.start()",
+            "QTimer.singleShot(30, game.again)",
+            "game.startTimer(30)",
+            "timer = QBasicTimer(); timer.start(30, game)",
+            "import steadyframe.hosts.qt as h; h.attach(game, h.Loop(1000 / 30), lambda f: game.step())",
+        ],
+        ids=["QTimer", "re-armed", "singleShot", "startTimer", "QBasicTimer", "attach"],
+    )
+    def test_each_kind_of_timer_with_painting_as_work(self, binding, timer):
+        loop = recorded(FAULT, self.START.format(binding), timer, "\napp.exec()")
+        assert (loop.frames, loop.period_ms[0], culprit(loop)) == (24, 30, "load_level")
+        assert statistics.median(loop.work_ms) >= 9
+
+    def test_a_modal_dialog_and_a_stopped_timer_are_no_frames(self, binding):
+        body = """
+            def step():
+                game.step()
+                if game.index == 5:
+                    dialog = QEventLoop()
+                    QTimer.singleShot(600, dialog.quit)
+                    dialog.exec()
+                if game.index == 15:
+                    QTimer.singleShot(0, timer.stop)
+                    QTimer.singleShot(600, timer.start)
+            timer = QTimer(interval=30, timeout=step)
+            timer.start()
+            app.exec()
+        """
+        assert recorded("play = bool\n", self.START.format(binding), body).frames == 22
+
+    def test_work_is_null_where_painting_cannot_be_seen(self, binding):
+        body = f"""
+            from {binding} import QtCore, QtGui
+            app, window, timer = QtGui.QGuiApplication([]), QtGui.QWindow(), QtCore.QTimer()
+            window.show()
+            timer.start(20)
+            app.exec()
+        """
+        assert recorded(body, arguments=["--seconds", 0.5]).stats().work_mean_ms is None
+
+
+def test_pyglet_takes_one_window_and_its_sleep_is_waiting(display):
+    need("pyglet")
+    body = """
+        import itertools, pyglet
+        windows = [pyglet.window.Window(32, 32, vsync=False) for _ in range(2)]
+        indexes = itertools.count()
+        def update(dt):
+            index = next(indexes)
+            play(index) if index < 25 else pyglet.app.exit()
+        pyglet.clock.schedule_interval(update, 1 / 20)
+        pyglet.app.run(1 / 20)
+    """
+    loop = recorded(FAULT, body)
+    assert (loop.source, loop.stats().target_fps, culprit(loop)) == ("present", None, "load_level")
+    assert 20 <= loop.frames <= 27
+    assert statistics.median(loop.work_ms) < 0.8 * statistics.median(loop.interval_ms)
+
+
+@pytest.mark.parametrize(
+    ("module", "source", "target"),
+    [
+        ("pygame.examples.stars", "clock", 60),
+        ("pygame.examples.aliens", "clock", 40),
+        ("pygame.examples.chimp", "clock", 60),
+        ("freegames.bounce", "timer", 20),
+        ("arcade.examples.sprite_collect_coins", "present", None),
+        ("pyqtgraph.examples.scrollingPlots", "timer", 20),
+    ],
+)
+def test_other_peoples_programs(display, module, source, target):
+    need(module.partition(".")[0], *["PyQt6"] * module.startswith("pyqtgraph"))
+    result = steadyframe("run", "-o", "a.frames", "--seconds", 2, "-m", module)
+    assert (result.returncode, "Traceback" in result.stderr) == (0, False)
+    capture = read_capture(Path("a.frames"))
+    loop = capture.choose()
+    assert (capture.complete, loop.source, loop.stats().target_fps) == (True, source, target)
+    assert loop.description in result.stdout
+    sites = {site for part in loop.stretches for each in part.samples for site in each.stack}
+    assert f"{module.rpartition('.')[2]}.py" in {site.file for site in sites if site.own}
