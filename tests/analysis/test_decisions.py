@@ -41,6 +41,10 @@ class TestCheck:
         path = log_file(PRESENTMON + presentmon())
         assert "max-work-p99-ms" in refusal("check", path, "--min-fps", 1, "--max-work-p99-ms", 99)
 
+    def test_a_mostly_unreadable_log_never_passes(self):
+        path = log_file(PRESENTMON + presentmon() + presentmon(["50x"] * 20))
+        assert cli("check", path, "--min-fps", 1).exit_code == 2
+
     def test_limits_come_from_pyproject_and_flags_win(self, monkeypatch):
         path = simulated_capture("a.frames").absolute()
         log_file(

@@ -66,6 +66,7 @@ def test_every_value_of_the_real_logs():
             "{},1",
             "presents",
         ),
+        ("[2027-01-02] bench\nFrame;Frame time, ms", "1;{}", "unstated events"),
         ("Frame Time (ms)", "{}", "unstated events"),
         ("t,deltaTimeMs,note", "0,{},", "unstated events"),
         ("Frame, Time (ms)", "1, {}", "unstated events"),
@@ -116,8 +117,9 @@ def test_a_log_as_people_save_it_gives_the_same_frames(clean, change, encoding):
         'game.exe,42,0x00AB,"DXGI,0,16,0.25',
         "game.exe,#REF!,0x00AB,DXGI,0,16,0.25",
         "game.exe,42,#REF!,DXGI,0,16,0.25",
+        'game.exe,42,0x00AB,DXGI,0,""16,0.25',
         PRESENTMON.strip(),
-        *(presentmon([bad]).strip() for bad in ("NA", "nan", "inf", "-3", "1x", "")),
+        *(presentmon([bad]).strip() for bad in ("NA", "nan", "inf", "-3", "1e308", "1x", "")),
     ],
 )
 @pytest.mark.parametrize("at", [0, 30, len(TIMES)])
@@ -155,6 +157,32 @@ def test_the_unit_comes_from_the_columns_name(name, scale):
 def test_a_column_and_unit_can_be_given():
     path = log_file("a,b\n" + "".join(f"1,{ms * 1000}\n" for ms in TIMES))
     assert cli_json("stats", path, "--column", "B", "--unit", "us")["max_ms"] == 48.5
+
+
+def test_a_unit_that_the_file_states_wins_unless_it_cannot_be_right():
+    assert times(log_file("frametime_ms\n16\n"), unit="us") == [16]
+    assert times(log_file("frametime_ms\n16000\n"), unit="us") == [16]
+
+
+def test_a_totals_row_is_no_frame():
+    log = load(log_file(PLAIN_CSV + "Total,1234.5\nAverage,17\n"))
+    assert (list(log.frametime_ms), log.skipped) == (TIMES, 2)
+
+
+def test_a_decimal_comma_far_down_a_semicolon_file():
+    assert times(log_file("n;dt_ms\n" + "1;16\n" * 300 + "2;16,739\n"))[-1] == 16.739
+
+
+def test_a_jump_in_mangohuds_clock_does_not_make_it_sampled():
+    lines = mangohud().splitlines()
+    lines[10] += "00"
+    log = load(log_file("\n".join(lines + lines[3:]) + "\n"))
+    assert (log.sampled, list(log.frametime_ms)) == (False, TIMES * 2)
+
+
+def test_a_choice_that_cannot_apply_is_pointed_out():
+    assert "no such processes" in cli("stats", log_file(PLAIN_CSV), "--process", "a").stderr
+    assert "--column" in refusal("stats", log_file(CLEAN["presentmon"]), "--column", "Dropped")
 
 
 def test_grouped_thousands():
@@ -212,7 +240,11 @@ def test_a_sampled_mangohud_log_has_its_true_duration_and_no_hitch_count():
         ("frametime_ms\n" + "".join(f"{16 * n}\n" for n in range(40)), "timestamps"),
         ('n,frametime_ms\n1,"16,667"\n', "decimal comma or grouped thousands"),
         ("n,frametime_ms\n1,16,5\n2,17,25\n", "decimal commas"),
-        (PRESENTMON + presentmon(name="dwm.exe"), "compositor"),
+        ("n,frametime_ms\n0,0\n1,16,5\n2,17,25\n", "decimal commas"),
+        ("Frame times (ms),\nfps,duration\n10,100\n", "--column"),
+        ("frametime_ms;t;x\n110.804;19.395.329;0.5269\n", "spreadsheet has changed"),
+        ("frametime_ms\n0\n" + "".join(f"{16 * n}\n" for n in range(40)), "timestamps"),
+        (PRESENTMON + presentmon([8], "<error>") + presentmon(name="dwm.exe"), "compositor"),
     ],
 )
 def test_what_is_not_a_frame_log_is_refused_by_name(text, message):
@@ -244,7 +276,10 @@ def test_the_game_is_taken_and_the_others_are_listed():
     assert "chat.exe" in refusal("stats", path, "--process", "other")
 
 
-@pytest.mark.parametrize("header", [PRESENTMON, PRESENTMON.replace("MsBetweenPresents", "dt_ms")])
+@pytest.mark.parametrize(
+    "header",
+    [PRESENTMON, PRESENTMON.replace("MsBetweenPresents", "dt_ms"), "process,pid,a,b,c,dt_ms,d\n"],
+)
 def test_two_equally_likely_processes_are_never_pooled(header):
     path = log_file(header + presentmon(pid=1) + presentmon(pid=2))
     assert "--process" in refusal("stats", path)

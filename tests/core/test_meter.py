@@ -68,6 +68,14 @@ def test_loading_is_neither_a_frame_nor_game_time(clock):
     assert (stats.hitches, stats.work_p99_ms, loop.dropped_time) == (0, 0, 0)
 
 
+def test_a_progress_screen_inside_loading_has_no_hitches_and_no_game_time(clock):
+    loop = Loop(50, clock=clock)
+    starts(loop, clock, 40)
+    with loop.loading():
+        starts(loop, clock, 3, lambda frame: 0.3)
+    assert (loop.tick().time, loop.meter.stats().max_ms) == (pytest.approx(41 / 50), 20)
+
+
 def test_a_loop_reports_its_budget(clock):
     loop = Loop(50, clock=clock)
     starts(loop, clock, 20, lambda frame: 0.005)

@@ -72,7 +72,7 @@ def test_a_git_url_with_all_extras(source, headless):
     git = [need_program("git"), "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "all"]):
         subprocess.run([*git, *words], check=True)
-    run = installed(f"steadyframe[all] @ git+{source.as_uri()}")
+    run = installed(f"steadyframe[all] @ git+{source.as_uri().replace('://', '://localhost')}")
     for command, _ in commands():
         result = run(*command)
         assert (result.returncode, "extra" in result.stderr) == (0, False), result.stderr

@@ -103,7 +103,7 @@ def test_a_menu_inside_a_level_stays_apart(clock):
     figures = cli_json("stats", "a.frames")
     assert (figures["frames"], figures["hitches"], figures["target_fps"]) == (199, 0, 60)
     assert figures["max_ms"] < 17
-    assert "29 frames (--loop 2)" in figures["others"][0]
+    assert "29 frames, 0 hitches (--loop 2)" in figures["others"][0]
     assert cli_json("stats", "a.frames", "--loop", 2)["mean_fps"] == 20
     assert "no loop 9" in refusal("explain", "a.frames", "--loop", 9)
 

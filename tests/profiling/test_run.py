@@ -172,10 +172,16 @@ def test_seconds_counts_from_the_first_frame_and_ends_with_status_0(game):
 
 
 def test_hooks_are_gone_afterwards():
-    check = "import atexit, sys, time; a = time.sleep, sys.meta_path[:], sys.getswitchinterval()\n"
-    check += "atexit.register(lambda: print(a == (time.sleep, sys.meta_path, sys.getswitchinterval())))\n"
-    check += "from steadyframe.cli import main; main()"
-    assert python("-c", check, "run", script(FRAMES)).stdout.endswith("True\n")
+    launcher = """
+        import atexit, sys, time
+        from steadyframe.cli import main
+        state = lambda: (time.sleep, sys.meta_path[:], sys.getswitchinterval())
+        atexit.register(lambda before: print(before == state()), state())
+        main()
+    """
+    assert python(script(launcher, name="launcher.py"), "run", script(FRAMES)).stdout.endswith(
+        "True\n"
+    )
 
 
 def test_with_no_frames_it_says_what_it_looked_for():

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from support import cause_of, need, recorded, steadyframe
+from support import cause_of, need, posix_only, recorded, script, steadyframe
 
 from steadyframe.profiling.reader import read_capture
 
@@ -106,6 +106,37 @@ class TestPygame:
             "menu (game.py)"
         ]
 
+    def test_several_rectangles_are_one_frame(self):
+        body = """
+            for index in range(30):
+                for x in range(3):
+                    pygame.display.update((x, 0, 1, 1))
+                time.sleep(0.05)
+        """
+        assert 29 <= recorded(self.START, body).frames <= 32
+
+    def test_a_splash_screen_does_not_stand_for_the_game(self):
+        body = """
+            clock = pygame.time.Clock()
+            for _ in range(8):
+                clock.tick(100)
+            for _ in range(60):
+                pygame.display.flip()
+                time.sleep(0.03)
+        """
+        assert recorded(self.START, body).source == "present"
+
+    def test_a_loop_that_is_entered_again_is_the_same_loop(self):
+        body = """
+            def scene():
+                clock = pygame.time.Clock()
+                for _ in range(11):
+                    clock.tick(100)
+            for _ in range(3):
+                scene()
+        """
+        assert recorded(self.START, body).frames == 30
+
     def test_seconds_lets_the_game_save(self):
         body = """
             while not pygame.event.get(pygame.QUIT):
@@ -152,6 +183,42 @@ class TestTk:
         """
         stats = recorded(self.START, body).stats()
         assert (stats.frames, stats.target_fps) == (28, None)
+
+    def test_an_update_loop_inside_a_callback(self):
+        body = """
+            def game():
+                for _ in range(60):
+                    root.update()
+                    time.sleep(0.02)
+                root.quit()
+            root.after(0, game)
+            root.mainloop()
+        """
+        assert recorded(self.START, body).frames >= 45
+
+    def test_sprites_that_share_a_callback_stay_apart(self):
+        body = """
+            def move(left):
+                root.after(30, move, left - 1) if left else root.quit()
+            for _ in range(5):
+                root.after(30, move, 20)
+            root.mainloop()
+        """
+        assert 15 <= recorded(self.START, body).frames <= 20
+
+    @posix_only
+    def test_sigterm_ends_an_idle_application(self):
+        body = """
+            import subprocess
+            def step(left):
+                if left:
+                    return root.after(5, step, left - 1)
+                subprocess.Popen("sleep 1; kill $PPID", shell=True)
+            step(10)
+            root.mainloop()
+        """
+        result = steadyframe("run", "-o", "a.frames", script(self.START, body), timeout=30)
+        assert (result.returncode, read_capture(Path("a.frames")).complete) == (-15, True)
 
     def test_a_modal_wait_is_no_hitch(self):
         body = """
@@ -216,11 +283,13 @@ class TestQt:
         "timer",
         [
             "timer = QTimer(); timer.timeout.connect(game.step); timer.start(30)",
-            "t = QTimer(game, singleShot=True, interval=30, timeout=lambda: (game.step(), t.start())); t.start()",
+            "t = QTimer(game, singleShot=True, interval=30)\n"
+            "t.timeout.connect(lambda: (game.step(), t.start())); t.start()",
             "QTimer.singleShot(30, game.again)",
             "game.startTimer(30)",
             "timer = QBasicTimer(); timer.start(30, game)",
-            "import steadyframe.hosts.qt as h; h.attach(game, h.Loop(1000 / 30), lambda f: game.step())",
+            "import steadyframe.hosts.qt as h\n"
+            "h.attach(game, h.Loop(1000 / 30), lambda f: game.step())",
         ],
         ids=["QTimer", "re-armed", "singleShot", "startTimer", "QBasicTimer", "attach"],
     )

@@ -18,7 +18,6 @@ Verdict = Literal["faster", "slower", "no-clear-change"]
 RUNS_FOR_RUN_NOISE = 3
 # Few and long, because the frames in a block resemble each other and the blocks must not.
 BLOCKS = 6
-FEWEST_FRAMES = 5 * BLOCKS
 SMALLEST_CHANGE_PCT = 3.0
 # In a capped game, nobody feels a change in work below this share of the frame's budget.
 SMALLEST_BUDGET_SHARE = 0.005
@@ -95,10 +94,7 @@ def _check_comparable(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> 
             raise LogError("a file is given twice on one side, which would hide the noise")
         for log in side:
             log.require_every_frame("a comparison")
-            if len(log) < FEWEST_FRAMES:
-                raise LogError(
-                    f"{log.path}: {len(log)} frames are too few; it takes {FEWEST_FRAMES}"
-                )
+            log.require_enough_to_judge()
             if log.interval_kind != before[0].interval_kind:
                 raise LogError(
                     f"cannot compare different kinds of interval: {before[0].path} measures "

@@ -42,8 +42,9 @@ def write_csv(log: FrameLog, path: Path) -> None:
             **{name: column(values, 0.0, pl.Float64) for name, values in zones.items()},
             cause=column(causes, "none", pl.String),
         )
-    # The mark makes Excel read UTF-8.
-    table.with_columns(pl.selectors.float().round(9)).write_csv(path, include_bom=True)
+    with path.open("wb") as file:
+        # The mark makes Excel read UTF-8.
+        table.with_columns(pl.selectors.float().round(9)).write_csv(file, include_bom=True)
 
 
 def write_trace(log: FrameLog, path: Path) -> None:

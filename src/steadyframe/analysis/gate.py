@@ -8,7 +8,6 @@ from steadyframe.analysis.figures import FIGURES
 from steadyframe.analysis.log import FrameLog, LogError
 from steadyframe.core.checks import non_negative
 
-FEWEST_FRAMES = 30
 # A healthy game capped at 60 measures a hair under 60 as often as over.
 FPS_ALLOWANCE = 0.001
 
@@ -41,8 +40,7 @@ def check(log: FrameLog, limits: Limits) -> list[Outcome]:
     """One outcome a limit. Raises LogError, and so never passes, if it cannot judge."""
     if all(limit is None for limit in limits):
         raise LogError("no limits: give some as flags, or in [tool.steadyframe] in pyproject.toml")
-    if len(log) < FEWEST_FRAMES:
-        raise LogError(f"{log.path}: {len(log)} frames are too few; it takes {FEWEST_FRAMES}")
+    log.require_enough_to_judge()
     figures = log.figures()
     outcomes = []
     for field, limit in limits._asdict().items():
@@ -73,7 +71,7 @@ def read_limits(pyproject: Path) -> Limits:
                 known = ", ".join(Limits._fields).replace("_", "-")
                 raise LogError(f"[tool.steadyframe] has no setting {key}; it has {known}")
             _validate(key, value)
-    except (OSError, ValueError, TypeError, LogError) as error:
+    except (OSError, ValueError, TypeError, AttributeError, LogError) as error:
         raise LogError(f"{pyproject}: {getattr(error, 'strerror', error)}") from error
     return Limits(**{key.replace("-", "_"): value for key, value in table.items()})
 

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from steadyframe.analysis.log import FrameLog, LogError
 from steadyframe.analysis.readers.layouts import Choices, recognise
+from steadyframe.analysis.readers.plain import MS_PER_UNIT
 from steadyframe.profiling.model import CaptureError
 from steadyframe.profiling.reader import is_capture, read_capture
 
@@ -39,6 +41,8 @@ def load(
         progress: Called with the share of the file read so far.
     """
     path = Path(path)
+    if unit not in (None, *MS_PER_UNIT):
+        raise LogError(f"the unit must be one of {', '.join(MS_PER_UNIT)}, not {unit!r}")
     choices = Choices(None if process is None else str(process), swap_chain, column, unit)
     try:
         log = _read(path, choices, loop, progress or (lambda _share: None))
@@ -46,6 +50,10 @@ def load(
         raise LogError(f"{path}: {error.strerror}") from error
     except (CaptureError, LogError) as error:
         raise LogError(f"{path}: {error}") from error
+    has_processes = log.loop is None and log.subject is not None
+    if (process is not None and not has_processes) or (loop is not None and log.loop is None):
+        warning = "it has no such processes or loops to choose from, so all its frames are used"
+        log = replace(log, warnings=(*log.warnings, warning))
     return log if start_s is None and end_s is None else log.between(start_s, end_s)
 
 

@@ -9,12 +9,16 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from steadyframe.core.stats import PLAIN, Arithmetic, Stats, find_hitches, summarize
 from steadyframe.profiling.model import LoopCapture
+from steadyframe.profiling.text import plural
 
 if TYPE_CHECKING:
     import polars
 
 # What a frame time runs between. On one trace they give different figures.
 IntervalKind = Literal["frame starts", "presents", "CPU starts", "unstated events"]
+FEWEST_FRAMES = 30
+# The share of rows that may be unreadable before a verdict would be a guess.
+MOST_SKIPPED = 0.1
 COLUMNS = ("start_ms", "frametime_ms", "work_ms", "late_ms", "period_ms", "idle_ms")
 
 
@@ -40,6 +44,8 @@ class FrameLog:
     others: tuple[str, ...] = ()
     """The file's other processes or loops."""
     warnings: tuple[str, ...] = ()
+    skipped: int = 0
+    """Rows that were left out as damaged."""
     sampled: bool = False
     """The rows are occasional samples, not every frame."""
     first_row: int = 0
@@ -85,6 +91,13 @@ class FrameLog:
                 f"{self.path}: a sampled log misses most frames and cannot give {purpose}; "
                 "record it with log_interval=0"
             )
+
+    def require_enough_to_judge(self) -> None:
+        if len(self) < FEWEST_FRAMES:
+            frames = plural(len(self), "frame")
+            raise LogError(f"{self.path}: too few frames: {frames}, where it takes {FEWEST_FRAMES}")
+        if self.skipped > MOST_SKIPPED * self.rows.stop:
+            raise LogError(f"{self.path}: too many rows were skipped to judge by the rest")
 
     def dataframe(self) -> "polars.DataFrame":
         """One row a frame."""

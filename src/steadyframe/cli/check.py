@@ -37,13 +37,19 @@ def check(
     outcomes = gate.check(log, limits)
     met = all(outcome.met for outcome in outcomes)
     if json:
-        print_json({"met": met, "limits": [outcome._asdict() for outcome in outcomes]})
+        print_json(
+            {
+                "met": met,
+                "limits": [outcome._asdict() for outcome in outcomes],
+                "warnings": log.warnings,
+            }
+        )
     else:
         for outcome in outcomes:
-            figure = FIGURES[outcome.figure]
+            # Not rounded as in `stats`, or a value just inside its limit could look outside it.
             say(
-                f"{'ok' if outcome.met else 'MISSED':<7} {figure.label:<10}"
-                f"{figure.show(outcome.value):>12}   {outcome.name} {outcome.limit:g}"
+                f"{'ok' if outcome.met else 'MISSED':<7} {FIGURES[outcome.figure].label:<10}"
+                f"{outcome.value:>10.6g}   {outcome.name} {outcome.limit:g}"
             )
         say("The budget is met." if met else "The budget is missed.")
     if not met:

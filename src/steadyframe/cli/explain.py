@@ -25,7 +25,7 @@ def explain(
         capture = read_capture(file)
         chosen = capture.choose(loop)
     except OSError as error:
-        fail(f"{file}: {error.strerror}")
+        fail(f"{file}: {error.strerror or error}")
     except CaptureError as error:
         fail(f"{file}: {error}")
     for warning in capture.warnings:

@@ -35,6 +35,8 @@ def headline(stats: Stats) -> Iterator[str]:
 def explanation(capture: Capture, loop: LoopCapture, *, top: int, full: bool) -> Iterator[str]:
     yield f"{capture.program}: frames from {loop.description}"
     yield from headline(loop.stats())
+    if (idle_ms := sum(loop.idle_ms)) > 0:
+        yield f"These frames include {idle_ms / 1000:.1f} s of waiting for input, which is no hitch"
     yield from (f"Also recorded: {other}" for other in capture.describe_others(loop)[:top])
     if frames := slow_frames(loop):
         yield from ("", "Slowest frames")

@@ -59,7 +59,7 @@ def _plot(log: FrameLog, duration_s: float) -> Iterator[str]:
     edges = [len(log) * column // columns for column in range(columns + 1)]
     heights = [log.arithmetic.largest(log.frametime_ms[a:b]) for a, b in pairwise(edges)]
     top = max(heights) or 1
-    shades = " ▁▂▃▄▅▆▇█" if sys.stdout.encoding.lower().startswith("utf") else " .#"
+    shades = " ▁▂▃▄▅▆▇█" if getattr(sys.stdout, "encoding", "").lower().startswith("utf") else " .#"
     steps = len(shades) - 1
     for row in reversed(range(PLOT_ROWS)):
         fills = (round((ms / top * PLOT_ROWS - row) * steps) for ms in heights)

@@ -45,3 +45,9 @@ class SystemClock(Clock):
 
 
 SYSTEM_CLOCK = SystemClock()
+
+
+def or_system_clock(clock: Clock | None) -> Clock:
+    if not isinstance(clock, Clock | None):
+        raise TypeError(f"clock must be a steadyframe clock such as FakeClock(), not {clock!r}")
+    return clock or SYSTEM_CLOCK

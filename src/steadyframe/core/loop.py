@@ -8,7 +8,14 @@ from typing import Any, Self, get_args
 
 from steadyframe.core import observer
 from steadyframe.core.checks import non_negative, positive_or_none
-from steadyframe.core.clock import MICROSECOND, MILLISECOND, SECOND, SYSTEM_CLOCK, Clock
+from steadyframe.core.clock import (
+    MICROSECOND,
+    MILLISECOND,
+    SECOND,
+    SYSTEM_CLOCK,
+    Clock,
+    or_system_clock,
+)
 from steadyframe.core.frame import Frame
 from steadyframe.core.meter import FpsMeter
 from steadyframe.core.relay import Relay
@@ -67,8 +74,6 @@ class Loop:
             raise ValueError(f"overrun must be one of {get_args(Overrun)}, not {overrun!r}")
         if pump is not None and not callable(pump):
             raise TypeError(f"pump must be a function or None, not {pump!r}")
-        if clock is not None and not isinstance(clock, Clock):
-            raise TypeError(f"clock must be a steadyframe clock such as FakeClock(), not {clock!r}")
         step_rate = positive_or_none("step_rate", step_rate)
         self._target_fps = positive_or_none("fps", fps)
         self._max_dt = (positive_or_none("max_dt", max_dt) or math.inf) * SECOND
@@ -76,7 +81,7 @@ class Loop:
         self._pump = pump
         self._vsync = vsync
         self._overrun = overrun
-        self._clock = clock or SYSTEM_CLOCK
+        self._clock = or_system_clock(clock)
         self._now_ns = self._clock.now_ns
         self._waiter = Waiter(self._clock, spin=spin)
         self._relay = Relay(self._clock)
@@ -84,7 +89,7 @@ class Loop:
         self.paused = False
         self._speed = 1.0
         self._stopped = False
-        self._loading = False
+        self._loading_since: int | None = None
         self._made_in = sys._getframe(1).f_code  # Names the loop in a capture.
 
         self._scheduled_fps: float | None = None
@@ -131,14 +136,15 @@ class Loop:
     @contextmanager
     def loading(self) -> Iterator[None]:
         """A deliberate gap, which counts neither as game time nor as a slow frame."""
-        nested, self._loading = self._loading, True
-        entered = self._now_ns()
+        if self._loading_since is not None:
+            yield
+            return
+        self._loading_since = self._now_ns()
         try:
             yield
         finally:
-            self._loading = nested
-            if self._index and not nested:
-                self._excuse(max(entered, self._frame_start), self._now_ns())
+            self._excuse_loading(self._loading_since)
+            self._loading_since = None
 
     def tick(self) -> Frame:
         """Wait until the next frame is due, and return it."""
@@ -181,6 +187,8 @@ class Loop:
             return
         if self._pump is not None and not self._stopped:
             self._run_pump(self._pump)  # Part of the work: it paints what the frame drew.
+        if self._loading_since is not None:  # A progress screen.
+            self._excuse_loading(self._loading_since)
         self._working = False
         now = self._now_ns()
         self._work = now - self._frame_start
@@ -260,7 +268,7 @@ class Loop:
     def _pass_time(self, frame: Frame, elapsed: float) -> None:
         room = self._longest_dt - frame.raw_dt * SECOND
         frame.raw_dt += elapsed / SECOND
-        if self.paused:
+        if self.paused or self._loading_since is not None:
             elapsed = 0.0
         elif elapsed > room:
             room = max(0.0, room)
@@ -309,7 +317,11 @@ class Loop:
             return VsyncSchedule(self._scheduled_fps, origin)
         return Schedule(self._scheduled_fps, origin, self._overrun, self._longest_dt)
 
-    def _excuse(self, start: int, end: int) -> None:
+    def _excuse_loading(self, since: int) -> None:
+        if not self._index:
+            return
+        start, end = max(since, self._frame_start), self._now_ns()
+        self._loading_since = end
         gap = end - start
         self._frame_start += gap
         self.meter._postpone(gap)

@@ -6,7 +6,7 @@ from heapq import nlargest
 from itertools import islice
 
 from steadyframe.core.checks import positive
-from steadyframe.core.clock import MILLISECOND, SECOND, SYSTEM_CLOCK, Clock
+from steadyframe.core.clock import MILLISECOND, SECOND, Clock, or_system_clock
 from steadyframe.core.stats import NEIGHBOURS, Stats, find_hitches, rate, slowest_percent, summarize
 
 HISTORY = 2000
@@ -20,7 +20,7 @@ class FpsMeter:
 
     def __init__(self, window: float = 1.0, clock: Clock | None = None) -> None:
         self._window = round(positive("window", window) * SECOND)
-        self._now_ns = (clock or SYSTEM_CLOCK).now_ns
+        self._now_ns = or_system_clock(clock).now_ns
         self._intervals: deque[int] = deque(maxlen=HISTORY)
         # A loop fills these, one entry for each interval.
         self._work: deque[int] = deque(maxlen=HISTORY)
@@ -73,7 +73,9 @@ class FpsMeter:
             for column in (self._intervals, self._periods)
         )
         hitches = set(find_hitches(intervals, periods or None))
-        return [(ms, index in hitches) for index, ms in enumerate(intervals)][-frames:]
+        return [(ms, index in hitches) for index, ms in enumerate(intervals)][
+            max(0, len(intervals) - frames) :
+        ]
 
     def _postpone(self, gap: int) -> None:
         self._last_tick += gap

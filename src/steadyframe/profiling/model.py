@@ -22,6 +22,8 @@ SOURCES: dict[Source, str] = {
 }
 # With fewer frames than this, a source is not believed over one that has more.
 CONVINCING_FRAMES = 5
+# Shares of the longest running time.
+BRIEF, ABOUT_AS_LONG = 0.25, 0.85
 
 # What the thread was doing when it was sampled. "between" is code that ran in the time between
 # frames, such as an event handler, and held the next frame up.
@@ -114,6 +116,10 @@ class LoopCapture:
     def frames(self) -> int:
         return len(self.interval_ms)
 
+    @cached_property
+    def duration_ms(self) -> float:
+        return sum(self.interval_ms)
+
     @property
     def description(self) -> str:
         return f"{SOURCES[self.source]}: {self.name}"
@@ -153,7 +159,8 @@ class Capture:
     def describe_others(self, chosen: LoopCapture) -> list[str]:
         others = sorted(self.loops, key=lambda loop: -loop.frames)
         return [
-            f"{loop.description}, {plural(loop.frames, 'frame')} (--loop {loop.id})"
+            f"{loop.description}, {plural(loop.frames, 'frame')}, "
+            f"{plural(len(loop.hitch_rows), 'hitch')} (--loop {loop.id})"
             for loop in others
             if loop is not chosen
         ]
@@ -173,10 +180,19 @@ class Capture:
 
 def _main_loop(loops: Sequence[LoopCapture]) -> LoopCapture:
     convincing = [loop for loop in loops if loop.frames >= CONVINCING_FRAMES] or loops
-    source = min((loop.source for loop in convincing), key=list(SOURCES).index)
+    lengths = {
+        source: sum(loop.duration_ms for loop in convincing if loop.source == source)
+        for source in SOURCES
+    }
+    # The best source, unless it only ran a splash screen.
+    lasting = (s for s, ms in lengths.items() if ms > BRIEF * max(lengths.values()))
+    source = next(lasting, convincing[0].source)
     rivals = [loop for loop in convincing if loop.source == source]
     if source != "timer":
-        return max(rivals, key=lambda loop: sum(loop.interval_ms))
+        # Of loops that ran side by side, as a game and its network thread do, the busiest.
+        longest = max(loop.duration_ms for loop in rivals)
+        rivals = [loop for loop in rivals if loop.duration_ms >= ABOUT_AS_LONG * longest]
+        return max(rivals, key=lambda loop: sum(loop.work_ms))
     # Timers run side by side for equally long, and the busiest one draws the game. So may a
     # loop around update(), unless it only drew the scenery before the timers began.
     began = min(loop.start_ms[-1] for loop in rivals)

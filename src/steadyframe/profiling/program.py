@@ -39,7 +39,11 @@ class Program(NamedTuple):
         self._set_path()
         _forget_shadowed_modules(Path(sys.path[0]))
         main = sys.modules["__main__"] = ModuleType("__main__")
-        vars(main).update(__builtins__=builtins, __annotations__={})
+        vars(main).update(__builtins__=builtins)
+        if sys.version_info < (3, 14):
+            vars(main).update(__annotations__={})
+        if sys.version_info < (3, 15):
+            vars(main).update(__cached__=None)
         sys.argv = ["-m" if self.is_module else self.target, *self.arguments]
         # The interpreter's own entry for `-m`, and for folders and zip files.
         run_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
@@ -51,7 +55,7 @@ class Program(NamedTuple):
             else:
                 file = os.path.abspath(self.target)
                 loader = SourceFileLoader("__main__", file)
-                vars(main).update(__file__=file, __cached__=None, __loader__=loader)
+                vars(main).update(__file__=file, __loader__=loader)
                 exec(compile(loader.get_data(file), file, "exec", dont_inherit=True), vars(main))
         except BaseException as error:
             _report_without_our_frames(error)

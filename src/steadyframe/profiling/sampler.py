@@ -104,48 +104,53 @@ class Sampler:
             self._finished.release()
 
     def _sample_forever(self) -> None:
-        now_ns, random = SYSTEM_CLOCK.now_ns, Random().random
+        now_ns, random, switch_interval = (
+            SYSTEM_CLOCK.now_ns,
+            Random().random,
+            self._switch_interval,
+        )
         last, cpu = None, process_time_ns()
         while self._running:
             if not self._working and (rest := self._since - now_ns()) > 0:
-                self._switch_interval.restore()
-                cpu = process_time_ns()
+                switch_interval.restore()
+                last, cpu = None, process_time_ns()
                 self._wake.acquire(timeout=rest / SECOND)
-                last = None
+                # First thing after any wake-up, or the game takes the GIL back and moves on.
+                switch_interval.restore()
                 continue
             eager = self._working and not self.polite
             period = PERIOD if eager else SLOW_PERIOD
             if last is None:
                 # As if sampling had never paused, so that the start of a frame gets its share.
                 last = self._since - round(random() * period)
-            if eager:
-                self._switch_interval.shorten()
             # Jitter keeps the samples from locking onto periodic work.
             if (delay := last + period * (0.75 + random() / 2) - now_ns()) > 0:
+                if eager:
+                    switch_interval.shorten()
                 SYSTEM_CLOCK.sleep(delay / SECOND)
-            # The game must not take the GIL back halfway through a sample.
-            self._switch_interval.restore()
-            now = now_ns()
-            weight = now - max(last, self._since - period, self.skip_until - period)
-            last, cpu_before, cpu = now, cpu, process_time_ns()
-            if now >= self._since and (doing := self._doing()) is not None:
-                stalled = weight > 8 * OVERDUE and cpu - cpu_before < weight // 10
-                if not self._take(now, weight, doing, stalled):
-                    return
+                switch_interval.restore()
+            # A collection here would run the game's finalizers on the wrong thread, which
+            # toolkits and OpenGL do not survive.
+            collecting = gc.isenabled()
+            gc.disable()
+            try:
+                last, cpu = self._sample(last, cpu, period)
+            finally:
+                if collecting:
+                    gc.enable()
 
-    def _take(self, now: int, weight: int, doing: object, stalled: bool) -> bool:
-        # A collection here would run the game's finalizers on the wrong thread, which toolkits
-        # and OpenGL do not survive.
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            frame = sys._current_frames().get(self._target)
-            stack: list[Any] = []
-            while frame is not None and len(stack) < 2 * DEEPEST:
-                stack += frame.f_code, frame.f_lasti
-                frame = frame.f_back
+    def _sample(self, last: int, cpu_before: int, period: int) -> tuple[int, int]:
+        """Returns the time and the process's CPU time, for the next call."""
+        frame = sys._current_frames().get(self._target)
+        stack: list[Any] = []
+        while frame is not None and len(stack) < 2 * DEEPEST:
+            stack += frame.f_code, frame.f_lasti
+            frame = frame.f_back
+        now, cpu = SYSTEM_CLOCK.now_ns(), process_time_ns()
+        if not stack:  # The thread has ended, or is a toolkit's and between two calls.
+            self.rest_until(now + 60 * SECOND)
+        elif now >= self._since and (doing := self._doing()) is not None:
+            weight = now - max(last, self._since - period, self.skip_until - period)
+            stalled = weight > 8 * OVERDUE and cpu - cpu_before < weight // 10
             self.samples.append(RawSample(now, weight, self._working, doing, stalled, stack))
-            return bool(stack)  # Empty once the thread has ended.
-        finally:
-            if collecting:
-                gc.enable()
+        return now, cpu

@@ -29,8 +29,10 @@ class OpenFrame:
     __slots__ = (
         "end",
         "excused",
+        "follows_pause",
         "idle",
         "late",
+        "pauses",
         "period",
         "rested",
         "spent",
@@ -47,7 +49,8 @@ class OpenFrame:
         self.spent = spent
         self.work: int | None = None
         self.period = 0.0
-        self.idle = 0
+        self.idle = self.pauses = 0
+        self.follows_pause = False
         self.excused: list[tuple[int, int]] = []
         self.zones = zones
 
@@ -98,7 +101,7 @@ class Watch:
         self._spent = dict.fromkeys(("code", "present", "events", "sleep", "wait", "input"), 0)
         self._current: Track | None = None
         self._current_rank = TIMER
-        self._frames = self._last_start = self._muted_until = 0
+        self._pauses = self._frames = self._last_start = self._muted_until = 0
 
     def switch(self, doing: Doing) -> Doing:
         """Note that the thread has entered or left a hooked call. Returns what it was doing."""
@@ -106,7 +109,12 @@ class Watch:
         before, self._doing = self._doing, doing
         self._spent[before.kind] += now - self._doing_since
         self._doing_since = now
+        self._pauses += doing.kind not in ("code", "present")
         return before
+
+    def has_paused(self, frame: OpenFrame) -> bool:
+        """Whether the thread has slept or looked at the events since this frame began."""
+        return self._pauses != frame.pauses
 
     def frame_started(self, track: Track, now: int, period: float, late: int | None) -> None:
         """`period` is the target for the interval that ends now, or 0."""
@@ -127,6 +135,8 @@ class Watch:
             track.expected_interval = period
         self._take_turn(track, now, rank, period)
         track.frame = OpenFrame(now, late or 0, spent, self.zones.restart())
+        track.frame.pauses = self._pauses
+        track.frame.follows_pause = frame is not None and self.has_paused(frame)
         track.sleep_is_waiting = rank in (UNCAPPED_CLOCK, PRESENTING) or track.source == "update"
         if self.sampler is not None:
             self.sampler.work_began(now)
@@ -215,7 +225,8 @@ class Watch:
         self._current, self._current_rank = track, rank
         self._frames += 1
         self._last_start = now
-        self._muted_until = now + max(SILENCE, round(2 * period))
+        is_running = track.frame is not None  # One mark alone is no loop.
+        self._muted_until = now + max(SILENCE, round(2 * period)) * is_running
 
     def _interrupt(self, track: Track, now: int) -> None:
         # Timers take turns all the time, and one that is still painting has not been left.

@@ -20,6 +20,7 @@ from steadyframe.profiling.text import plural
 Progress = Callable[[float], None]
 
 STREAM_COLUMNS = ("application", "processid", "swapchainaddress")
+UNKNOWN_NAMES = ("", "<error>", "<unknown>")
 # A median outside this range, 0.5 to 20,000 fps, is taken for a mistake in the unit.
 PLAUSIBLE_MS = (0.05, 2000)
 # How far MangoHud's rows may be from one frame apart before they count as samples.
@@ -37,13 +38,11 @@ def read(path: Path, header: Header, choices: Choices, progress: Progress) -> Fr
         log, table = reader(path, header, choices, progress)
     except pl.exceptions.ComputeError as error:
         raise LogError(f"its quoting is broken: {str(error).splitlines()[0]}") from error
-    if choices.unit is None and header.layout.family != "export":
-        _check_unit(log)
     if not POLARS.total(log.frametime_ms):
         raise LogError("every frame time is 0")
     if table.skipped:
         skipped = f"skipped {plural(table.skipped, 'row')}: damaged, cut off or with no frame time"
-        log = replace(log, warnings=(skipped, *log.warnings))
+        log = replace(log, skipped=table.skipped, warnings=(skipped, *log.warnings))
     return log
 
 
@@ -69,13 +68,13 @@ def _presentmon(
     present = [name for name in STREAM_COLUMNS if name in header.names]
     table = Table(path, header, list(header.layout.frame_time), present)
     keys = [pl.col(n) if n in present else pl.lit("").alias(n) for n in STREAM_COLUMNS]
-    ms = pl.sum_horizontal(header.layout.frame_time) * MS_PER_UNIT[header.unit or "ms"]
+    ms = pl.sum_horizontal(header.layout.frame_time)
     identity = ["processid" if "processid" in present else "application", "swapchainaddress"]
     parts: defaultdict[tuple[str, str], list[pl.Series]] = defaultdict(list)
     names: dict[tuple[str, str], tuple[str, str, str]] = {}
     for piece in table.pieces(progress):
         grouped = piece.with_columns(keys).group_by(identity, maintain_order=True)
-        grouped_rows = grouped.agg(pl.exclude(*identity, *header.layout.frame_time).first(), ms=ms)
+        grouped_rows = grouped.agg(pl.exclude(*identity, *header.layout.frame_time).last(), ms=ms)
         for at, cells in enumerate(grouped_rows.select(STREAM_COLUMNS).iter_rows()):
             application, pid, chain = ((cell or "").strip(' "') for cell in cells)
             pid = "".join(filter(str.isdigit, pid.removesuffix(".0")))
@@ -85,7 +84,8 @@ def _presentmon(
                 table.skipped += len(times)
                 continue
             key = pid or application, streams.address(chain)
-            names.setdefault(key, (application, pid, chain))
+            if key not in names or names[key][0] in UNKNOWN_NAMES:
+                names[key] = application, pid, chain
             parts[key].append(times)
     if not parts:
         raise LogError("no row has a usable process id and swap chain address")
@@ -95,6 +95,7 @@ def _presentmon(
     others = tuple(str(stream) for stream in ranked if stream != chosen)
     times = pl.concat(parts[found[chosen]])
     parts.clear()
+    times = _in_ms(times, header.unit, choices.unit)
     return _log(path, header, times, subject=chosen.name or None, others=others), table
 
 
@@ -105,13 +106,20 @@ def _mangohud(
     rows = pl.concat(table.pieces(progress))
     # Versions up to 0.6.8 wrote microseconds under the same name; the fps column tells which.
     in_microseconds = _median(rows["fps"] * rows["frametime"]) > 30_000
-    ms = rows["frametime"] * MS_PER_UNIT[choices.unit or ("us" if in_microseconds else "ms")]
-    elapsed_ms = rows["elapsed"].cum_max() * MS_PER_UNIT["ns"]
-    steps, frames = elapsed_ms.diff()[1:], ms[1:]
+    ms = _in_ms(rows["frametime"], "us" if in_microseconds else "ms", choices.unit)
+    steps, frames = rows["elapsed"].diff()[1:] * MS_PER_UNIT["ns"], ms[1:]
+    if len(steps):
+        # Time jumps about at a damaged cell, and back where logs were joined.
+        jumps = (steps < 0) | (steps.shift(-1, fill_value=0) < 0)
+        steps = steps.set(jumps, _median(steps))
     # Both, since a pause upsets the totals and a spreadsheet's rounding upsets the medians.
-    sampled = len(steps) > 0 and all(
-        abs(measure(steps) - measure(frames)) > SAMPLING_TOLERANCE * measure(frames)
-        for measure in (_median, lambda column: float(column.sum()))
+    sampled = (
+        len(steps) > 0
+        and _median(steps) > 0
+        and all(
+            abs(measure(steps) - measure(frames)) > SAMPLING_TOLERANCE * measure(frames)
+            for measure in (_median, lambda column: float(column.sum()))
+        )
     )
     if not sampled:
         return _log(path, header, ms), table
@@ -119,7 +127,14 @@ def _mangohud(
         f"sampled about every {_median(steps):.0f} ms, so it shows only the duration and the "
         "mean FPS; record with log_interval=0 for the rest"
     )
-    return _log(path, header, ms, start_ms=elapsed_ms, sampled=True, warnings=(warning,)), table
+    return _log(
+        path,
+        header,
+        ms,
+        start_ms=pl.concat([pl.Series([0.0]), steps.cum_sum()]),
+        sampled=True,
+        warnings=(warning,),
+    ), table
 
 
 def _export(
@@ -139,30 +154,32 @@ def _plain(
     path: Path, header: Header, choices: Choices, progress: Progress
 ) -> tuple[FrameLog, Table]:
     if any(name in header.names for name in ("application", "processid")):
-        log, table = _presentmon(path, header, choices, progress)  # Never pool processes.
-    else:
-        table = Table(path, header, list(header.layout.frame_time), [])
-        values = pl.concat(table.pieces(progress)).to_series()
-        log = _log(path, header, values * MS_PER_UNIT[header.unit or "ms"])
-    ms = cast(pl.Series, log.frametime_ms)
-    if len(ms) > 2 and (ms.diff()[1:] > 0).all():
-        if header.names == FRAPS_HEADER:
-            raise LogError(
-                "a FRAPS frametimes file, which is not supported; record with PresentMon"
-            )
-        if len(ms) >= 20 and ms[-1] > 10 * ms[1]:
+        return _presentmon(path, header, choices, progress)  # Never pool processes.
+    table = Table(path, header, list(header.layout.frame_time), [])
+    values = pl.concat(table.pieces(progress)).to_series()
+    if len(values) > 1 and (values.diff()[1:] >= 0).all() and values.n_unique() > len(values) / 2:
+        if header.names == FRAPS_HEADER and (values[0] == 0 or len(values) > 5):
+            raise LogError("a FRAPS frametimes file, which is not supported; use PresentMon")
+        if len(values) >= 20 and values[-1] > 10 * values[1]:
             raise LogError("its values only rise, so they are timestamps and not frame times")
-    return log, table
+    return _log(path, header, _in_ms(values, header.unit, choices.unit)), table
 
 
-def _check_unit(log: FrameLog) -> None:
-    median = _median(cast(pl.Series, log.frametime_ms))
-    if median and not PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
-        likely = "seconds" if median < 1 else "microseconds, or have lost their decimal mark"
-        raise LogError(
-            f"a typical frame would take {median:g} ms, so the values may be {likely}; "
-            "pass --unit to say which"
-        )
+def _in_ms(values: pl.Series, stated: str | None, asked: str | None) -> pl.Series:
+    """The file's own unit wins, unless it cannot be right."""
+    if stated is not None:
+        median = _median(values) * MS_PER_UNIT[stated]
+        if not median or PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
+            return values * MS_PER_UNIT[stated]
+    if asked is not None:
+        return values * MS_PER_UNIT[asked]
+    if stated is None:
+        raise LogError("the frame-time column does not name its unit; pass --unit s, ms, us or ns")
+    likely = "seconds" if median < 1 else "microseconds, or have lost their decimal mark"
+    raise LogError(
+        f"a typical frame would take {median:g} ms, so the values may be {likely}; "
+        "pass --unit if that is all that is wrong"
+    )
 
 
 def _median(values: pl.Series) -> float:

@@ -9,6 +9,7 @@ from steadyframe.analysis.log import IntervalKind, LogError
 from steadyframe.analysis.readers import plain
 
 DELIMITERS = ",;\t|"
+ALIASES = {"pid": "processid", "process": "application", "processname": "application"}
 # How far down a header may sit, below titles and comments.
 LEADING_LINES = 200
 
@@ -58,7 +59,7 @@ REFUSED_HEADERS = {
 REFUSED_TEXT = {
     r'\A\s*\{.*"Runs"\s*:': "CapFrameX JSON, which is not supported; export it as CSV",
     r'\A\s*[{[].*"(traceEvents|ph)"\s*:': "a Chrome trace, which defines no frame times",
-    r'\A\s*(\{|\[\s*[{[\d"\]])': "JSON, not a frame-time log; give a CSV or a .frames capture",
+    r'\A\s*(\{|\[\s*([{["\]]|[\d.]+\s*,))': "JSON, not a CSV log or a capture",
     r"\A[^\n]*Hardware monitoring log": (
         "an MSI Afterburner sensor log, which holds periodic samples and not frames; "
         "record a frame log with PresentMon"
@@ -80,6 +81,7 @@ class Header(NamedTuple):
     """How many lines come before it."""
     names: list[str]
     unit: str | None
+    """As the file states it."""
     first_rows: list[list[str]]
 
 
@@ -90,10 +92,6 @@ def simplified(name: str) -> str:
 
 def recognise(head: bytes, choices: Choices) -> Header:
     """Find the header among the first bytes of a file, or raise LogError."""
-    if choices.unit not in (None, *plain.MS_PER_UNIT):
-        raise LogError(
-            f"the unit must be one of {', '.join(plain.MS_PER_UNIT)}, not {choices.unit!r}"
-        )
     encoding = json.detect_encoding(head)
     text = head.decode(encoding, "replace")
     if not text.strip():
@@ -122,9 +120,9 @@ def recognise(head: bytes, choices: Choices) -> Header:
     for line in leading:
         for layout in LAYOUTS:
             if {*layout.frame_time, *layout.also_has} <= set(line.names):
-                if choices.column is not None:
-                    layout = _with_column(layout, line, choices.column)
-                return header(layout, line, choices.unit)
+                if choices.column and (simplified(choices.column),) != layout.frame_time:
+                    raise LogError(f"a {layout.name} log has its own frame time; drop --column")
+                return header(layout, line, "ms")
         for columns, reason in REFUSED_HEADERS.items():
             if set(columns) <= set(line.names):
                 raise LogError(reason)
@@ -135,10 +133,12 @@ def recognise(head: bytes, choices: Choices) -> Header:
             break
         if (column := plain.find_column(line.cells, choices.column)) is not None:
             named = line, column
+        elif named and sum(map(bool, line.cells)) > sum(map(bool, named[0].cells)):
+            named = None
     if named:
         line, column = named
         layout = Layout("CSV", "plain", "unstated events", (simplified(column),))
-        return header(layout, line, choices.unit or plain.unit_of(column))
+        return header(layout, line, plain.unit_of(column))
     if choices.column is not None:
         raise LogError(f"no column is named {choices.column!r}")
     raise LogError(
@@ -149,21 +149,12 @@ def recognise(head: bytes, choices: Choices) -> Header:
 class _Line:
     def __init__(self, number: int, text: str) -> None:
         self.number = number
-        self.delimiter = max(DELIMITERS, key=text.count)
+        # A comma may as well be part of a name, as in "Frame time, ms", so it counts for less.
+        self.delimiter = max(
+            DELIMITERS, key=lambda mark: text.count(mark) / (1 + 2 * (mark == ","))
+        )
         self.cells = [] if text.startswith("//") else _cells(text, self.delimiter)
-        self.names = [simplified(cell) for cell in self.cells]
-
-
-def _with_column(layout: Layout, line: _Line, column: str) -> Layout:
-    """A known log read by another column, such as the time between display changes."""
-    name = simplified(column)
-    if name not in line.names:
-        raise LogError(f"no column is named {column!r}")
-    if (name,) == layout.frame_time:
-        return layout
-    if layout.family != "presentmon":
-        raise LogError(f"a {layout.name} log has one frame-time column; leave out --column")
-    return layout._replace(frame_time=(name,), interval_kind="unstated events")
+        self.names = [ALIASES.get(name, name) for name in map(simplified, self.cells)]
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

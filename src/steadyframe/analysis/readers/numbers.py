@@ -19,10 +19,11 @@ def decimal_mark(header: Header) -> str:
             mark: sum(_proves(mark, cell) for cell in cells if mark in cell) for mark in OTHER_MARK
         }
         if any(votes.values()):
-            return max(votes, key=votes.__getitem__)
+            return _unless_mangled(max(votes, key=votes.__getitem__), header)
     with_comma = next((cell for cell in own if "," in cell), None)
     if with_comma is None:
-        return "."
+        whole_numbers = not any("." in cell for cell in own)
+        return "," if whole_numbers and header.delimiter == ";" else "."
     if header.delimiter == ";" and len(header.names) > 1:
         return ","
     raise LogError(
@@ -38,6 +39,18 @@ def to_number(text: pl.Expr, mark: str) -> pl.Expr:
     grouped = text.str.contains(rf"^[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(mark)}\d*)?$")
     digits = pl.when(grouped).then(text.str.replace_all(grouping, "")).otherwise(text)
     return digits.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _unless_mangled(mark: str, header: Header) -> str:
+    """A spreadsheet that expects the other mark turns 1939.5329 into 19.395.329."""
+    grouped = re.compile(rf"-?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}}){{2,}}")
+    found = [cell for row in header.first_rows for cell in row if grouped.fullmatch(cell)]
+    if len(found) > len(header.first_rows) / 4:
+        raise LogError(
+            f'"{mark}" is both the decimal mark and the grouping in {found[0]}, so a spreadsheet '
+            "has changed the numbers; use the original log"
+        )
+    return mark
 
 
 def _grouping(mark: str) -> str:

@@ -33,11 +33,9 @@ def find_column(cells: list[str], asked: str | None) -> str | None:
     return found[0] if found else None
 
 
-def unit_of(column: str) -> str:
+def unit_of(column: str) -> str | None:
     units = {UNITS[word] for word in _words(column) if word in UNITS}
-    if len(units) != 1:
-        raise LogError(f"the column {column} does not name its unit; pass --unit s, ms, us or ns")
-    return units.pop()
+    return units.pop() if len(units) == 1 else None
 
 
 def _names_frame_time(cell: str) -> bool:

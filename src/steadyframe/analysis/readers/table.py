@@ -22,6 +22,11 @@ PIECE = 1 << 22
 AHEAD = 2
 LONGEST_LINE = 1 << 20
 MOST_ROWS = 100_000_000
+# Above any real value: thirty years, in nanoseconds.
+LARGEST_NUMBER = 1e18
+# What people add under a column in a spreadsheet, looked for in the last bytes.
+TOTALS_ROW = re.compile(rb'(?i)\n"?(total|sum|average|avg|mean|median|min|max):?"?[,;\t][^\n]*')
+TAIL = 4096
 
 
 class Table:
@@ -37,10 +42,9 @@ class Table:
         self._mark = decimal_mark(header)
         self._wanted = {name: header.names.index(name) for name in (*numbers, *texts)}
         # OCAT's rows are shorter than its header, so the rows say what a whole one is.
-        usual = mode(map(len, header.first_rows))
-        if usual > len(header.names) and any(
-            any(row[len(header.names) :]) for row in header.first_rows[:1]
-        ):
+        widths = [len(row) for row in header.first_rows]
+        usual = mode(widths[1:] if header.layout.name == "OCAT" and widths[1:] else widths)
+        if sum(any(row[len(header.names) :]) for row in header.first_rows) > len(widths) / 2:
             raise LogError(
                 f"the rows have {usual} cells but the header has {len(header.names)}; "
                 "decimal commas in a comma-separated file do that"
@@ -82,10 +86,13 @@ class Table:
         was_cut = not data.endswith(b"\n") and self._ends_inside_number(data)
         if was_cut:
             data = data[: data.rfind(b"\n") + 1]
+        tail, totals = TOTALS_ROW.subn(b"\n", data[-TAIL:])
+        if totals:
+            data = data[:-TAIL] + tail
         piece, skipped = self._parse_clean(data), 0
         if piece is None:
             piece, skipped = self._parse_carefully(data.decode(errors="replace"))
-        return piece, skipped + was_cut
+        return piece, skipped + was_cut + totals
 
     def _parse_clean(self, data: bytes) -> pl.DataFrame | None:
         """The fast path. None unless every row is whole and plainly written."""
@@ -109,7 +116,9 @@ class Table:
         filled = unquoted.str.strip_chars_end(f" {delimiter}")
         padded = filled.str.count_matches(delimiter, literal=True) < max(self._widths)
         fits = cells.is_in(self._widths) | ((cells > max(self._widths)) & padded)
-        whole = lines.filter(fits & ~unquoted.str.contains('"', literal=True))
+        cell = f' *"([^"]|"")*" *|[^"{delimiter}]*'
+        well_quoted = line.str.contains(f"^({cell})([{delimiter}]({cell}))*$")
+        whole = lines.filter(fits & well_quoted)
         table = self._parse(whole["line"].str.join("\n").item().encode(), max(self._widths), {})
         numbers = (to_number(pl.col(name), self._mark) for name in self._numbers)
         piece = self._named(table).with_columns(numbers).filter(self._usable())
@@ -136,7 +145,7 @@ class Table:
 
     def _usable(self) -> pl.Expr:
         numbers = pl.col(self._numbers)
-        return pl.all_horizontal(numbers.is_finite() & (numbers >= 0)).fill_null(False)
+        return pl.all_horizontal(numbers.is_between(0, LARGEST_NUMBER)).fill_null(False)
 
     def _ends_inside_number(self, data: bytes) -> bool:
         """A file cut inside its last number still has every cell. Fixed decimals give it away."""

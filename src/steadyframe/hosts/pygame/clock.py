@@ -22,7 +22,7 @@ class Clock:
         self.loop = Loop(None, max_dt=None, clock=clock)
         self.loop._made_in = sys._getframe(1).f_code
         self._clock = self.loop._clock
-        self._last_tick = self._clock.now_ns()
+        self._made_at = self._clock.now_ns()
         self._ticked = False
         self._remainder = self._ms = self._work_ms = 0
 
@@ -30,18 +30,18 @@ class Clock:
         """Wait for the next frame; 0 or less does not wait. Returns whole milliseconds since
         the last call, with the fraction carried into the next, so that their sum is true."""
         self.loop.target_fps = None if framerate <= 0 or framerate == math.inf else framerate
-        work = self._clock.now_ns() - self._last_tick
-        self._work_ms = work // MILLISECOND
         if self._ticked:
             elapsed = round(self.loop.tick().raw_dt * SECOND)
+            work = self.loop._work
         else:
             # A loop's first frame starts at once, but pygame's counts from the clock's making.
+            work = self._clock.now_ns() - self._made_at
             if framerate > 0:
                 self._clock.sleep(max(0.0, 1 / framerate - work / SECOND))
             self.loop.tick()
             self._ticked = True
-            elapsed = self.loop._frame_start - self._last_tick
-        self._last_tick = self.loop._frame_start
+            elapsed = self.loop._frame_start - self._made_at
+        self._work_ms = work // MILLISECOND
         self._ms, self._remainder = divmod(self._remainder + elapsed, MILLISECOND)
         return self._ms
 

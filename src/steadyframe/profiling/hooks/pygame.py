@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from types import FrameType
 from typing import Any
+from weakref import WeakSet, ref
 
 from steadyframe.core.clock import SECOND, SYSTEM_CLOCK
 from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
@@ -50,7 +52,8 @@ def _hook(hooks: Hooks, pygame: Any) -> None:
         def present(*args: Any, **kwargs: Any) -> Any:
             result = timed(*args, **kwargs)
             display.vsync = vsync()
-            hooks.mark_frame(display)
+            if not _continues_presenting(hooks, display):
+                hooks.mark_frame(display)
             return result
 
         return present
@@ -70,6 +73,14 @@ def _hook(hooks: Hooks, pygame: Any) -> None:
 
 def _hook_renderer(hooks: Hooks, video: Any) -> None:
     hooks.replace(video, "Renderer", _presenting_class(hooks, video.Renderer, "present"))
+
+
+def _continues_presenting(hooks: Hooks, track: Track) -> bool:
+    """One frame may update several rectangles, with no sleep or look at the events between."""
+    watch, frame = hooks.recorder.watch_if_any(), track.frame
+    if watch is None or frame is None or not frame.follows_pause or watch.has_paused(frame):
+        return False
+    return SYSTEM_CLOCK.now_ns() - frame.start < track.expected_interval / 2
 
 
 def _presenting_class(hooks: Hooks, base: type, method: str) -> type:
@@ -95,9 +106,21 @@ def _presenting_class(hooks: Hooks, base: type, method: str) -> type:
 
 def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type:
     recorder = hooks.recorder
-    # Clocks that have ticked only once, by the place of that tick: `Clock().tick(60)` in a loop
-    # is one loop, not a new one every frame.
-    ticked_once: dict[tuple[int, int], Track] = {}
+    # By the place of its first tick, the last clock. A loop that is entered again, or that says
+    # `Clock().tick(60)`, makes a new clock but is the same loop.
+    last_clocks: dict[tuple[int, int], tuple[ref[Any], Track]] = {}
+    long_lived: WeakSet[Track] = WeakSet()
+
+    def track_for(clock: "Clock", caller: FrameType) -> Track:
+        place = id(caller.f_code), caller.f_lasti
+        last_clock, track = last_clocks.get(place, (None, None))
+        if track is None or (last_clock is not None and last_clock() is not None):
+            track = Track("clock", recorder.table.describe(caller.f_code))
+        elif track in long_lived:
+            track.frame = None  # The time since the loop was left is no frame.
+        track.vsync = vsync()
+        last_clocks[place] = ref(clock), track
+        return track
 
     class Clock:
         """pygame's own cannot be subclassed, so this holds one."""
@@ -105,7 +128,6 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
         def __init__(self) -> None:
             self._clock = original()
             self._track: Track | None = None
-            self._first_tick: tuple[int, int] | None = None
 
         def tick(self, framerate: float = 0) -> Any:
             return self._observe(self._clock.tick, framerate)
@@ -122,14 +144,9 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
         def _observe(self, tick: AnyFunction, framerate: float) -> Any:
             now = SYSTEM_CLOCK.now_ns()
             if self._track is None:
-                caller = sys._getframe(2)
-                self._first_tick = id(caller.f_code), caller.f_lasti
-                fresh = Track("clock", recorder.table.describe(caller.f_code))
-                self._track = ticked_once.setdefault(self._first_tick, fresh)
-                self._track.vsync = vsync()
-            elif self._first_tick is not None:
-                ticked_once.pop(self._first_tick, None)
-                self._first_tick = None
+                self._track = track_for(self, sys._getframe(2))
+            else:
+                long_lived.add(self._track)
             recorder.end_work(self._track, now)
             elapsed = tick(framerate)
             period = SECOND / float(framerate) if framerate > 0 else 0

@@ -22,6 +22,7 @@ def ask_to_quit() -> bool:
 
 
 def hook(hooks: Hooks, core: Any) -> None:
+    hooks.recorder.sigterm.install()
     _hook_timer_events(hooks, core)
     _hook_single_shot(hooks, core)
 
@@ -57,7 +58,7 @@ def _hook_timer_events(hooks: Hooks, core: Any) -> None:
 
         def fire(self, owner: Any, key: int, interval_ms: int) -> None:
             if key not in self.frames:
-                self.frames[key] = TimerFrames(recorder, self.name, QtTimer(core, self))
+                self.frames[key] = TimerFrames(recorder, self.name, QtTimer(core, None))
             frames, loop_level = self.frames[key], core.QThread.currentThread().loopLevel
 
             def note_pause(level: int) -> None:
@@ -136,7 +137,8 @@ def _hook_single_shot(hooks: Hooks, core: Any) -> None:
         here = current_thread() is main_thread() and app is not None
         if not here or any(each.thread() is not app.thread() for each in objects):
             return original(*args)
-        frames = one_shots.armed(callback, partial(QtTimer, core, app), scope=id(app))
+        delay_ms = timing[0] if isinstance(timing[0], int) else 0
+        frames = one_shots.armed(callback, delay_ms, partial(QtTimer, core, None), id(app))
         if frames is None:
             return original(*args)
 
@@ -146,11 +148,10 @@ def _hook_single_shot(hooks: Hooks, core: Any) -> None:
                     each.objectName()
             except RuntimeError:
                 return  # Qt does not call the slots of a deleted object.
-            frames.fired(timing[0] if isinstance(timing[0], int) else 0)
-            try:
-                callback()
-            finally:
-                frames.rest_after_painting(measured=_sees_painting(core))
+            frames.fired(delay_ms)
+            # First, so that a modal dialog in the callback ends the frame's work.
+            frames.rest_after_painting(measured=_sees_painting(core))
+            callback()
 
         return original(*timing, fire)
 

@@ -6,8 +6,9 @@ from functools import partial
 from threading import current_thread, main_thread
 from typing import Any
 
+from steadyframe.core.clock import SYSTEM_CLOCK
 from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
-from steadyframe.profiling.hooks.timers import OneShots
+from steadyframe.profiling.hooks.timers import PAUSE, OneShots
 from steadyframe.profiling.stacks import Doing
 from steadyframe.profiling.watch import Track
 
@@ -27,9 +28,10 @@ def ask_to_quit() -> bool:
 def _hook(hooks: Hooks, tkinter: Any) -> None:
     from steadyframe.hosts.tk import TkTimer
 
+    hooks.recorder.sigterm.install()
     one_shots = OneShots(hooks.recorder)
     updates = Track("update", "tkinter")
-    callbacks_running = 0
+    callback_starts: list[int] = []
 
     def arming(original: AnyFunction) -> AnyFunction:
         sleep = hooks.timed(original, Doing("sleep", "after"))
@@ -37,20 +39,19 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
         def after(widget: Any, ms: Any, func: Any = None, *args: Any, **kwargs: Any) -> Any:
             if func is None:
                 return sleep(widget, ms)
-            frames = None
+            frames, delay_ms = None, int(ms) if str(ms).isdigit() else 0
             if current_thread() is main_thread():
-                frames = one_shots.armed(func, partial(TkTimer, widget), scope=id(widget.tk))
+                frames = one_shots.armed(func, delay_ms, partial(TkTimer, widget), id(widget.tk))
             if frames is None:
                 return original(widget, ms, func, *args, **kwargs)
 
             def callback(*args: Any, **kwargs: Any) -> None:
-                nonlocal callbacks_running
-                frames.fired(int(ms) if str(ms).isdigit() else 0)
-                callbacks_running += 1
+                frames.fired(delay_ms)
+                callback_starts.append(SYSTEM_CLOCK.now_ns())
                 try:
                     func(*args, **kwargs)
                 finally:
-                    callbacks_running -= 1
+                    callback_starts.pop()
                     with suppress(tkinter.TclError):
                         frames.rest_after_painting()
 
@@ -64,7 +65,8 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
         def update(widget: Any) -> None:
             timed(widget)
-            if not callbacks_running:
+            # A timer's frame may update as it draws. A callback that stays is a loop itself.
+            if not callback_starts or SYSTEM_CLOCK.now_ns() - callback_starts[-1] > PAUSE:
                 hooks.mark_frame(updates)
 
         return update

@@ -1,0 +1,107 @@
+"""Runs the code and the commands that the manual shows."""
+
+import inspect
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from support import FIXTURE, PRESENTMON, PROJECT, log_file, need, presentmon, script, steadyframe
+
+import steadyframe as package
+from steadyframe import analysis
+
+TUTORIAL = PROJECT / "docs" / "tutorial.md"
+PAGES = [*sorted(PROJECT.glob("README*.md")), *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+def shown(language):
+    return [
+        pytest.param(text, id=f"{page.stem}-{at}")
+        for page in PAGES
+        for at, (kind, text) in enumerate(blocks(page))
+        if kind == language and page != TUTORIAL
+    ]
+
+
+@pytest.fixture(autouse=True)
+def _files(headless):
+    need("polars", "pygame")
+    script("import steadyframe\nloop = steadyframe.Loop()\nwhile loop.tick().index < 40: pass")
+    log_file(PRESENTMON + presentmon(), "presentmon.csv")
+
+
+def provide_captures(text):
+    for name in set(re.findall(r"\w+\.frames", text)):
+        if f"-o {name}" not in text and f'record("{name}' not in text:
+            shutil.copy(FIXTURE, name)
+
+
+@pytest.mark.parametrize("code", shown("python"))
+def test_code(code, request):
+    if "tkinter" in code:
+        need("tkinter")
+        request.getfixturevalue("display")
+    provide_captures(code)
+    endless = "pygame.QUIT" in code or "mainloop" in code
+    result = steadyframe("run", *["--seconds", 0.3] * endless, script(code))
+    assert (result.returncode, "Traceback" in result.stderr) == (0, False), result.stderr
+
+
+@pytest.mark.parametrize("lines", shown("console"))
+def test_commands(lines):
+    provide_captures(lines)
+    for line in lines.splitlines():
+        result = steadyframe(*shlex.split(line)[1:])
+        assert (result.returncode, bool(result.stdout)) == (0, True), result.stderr
+
+
+def test_the_tutorial():
+    game = Path(shutil.copy(PROJECT / "examples" / "tutorial" / "swarm.py", "."))
+    printed = []
+    for kind, text in blocks(TUTORIAL):
+        lines = text.splitlines(keepends=True)
+        if kind == "toml":
+            Path("pyproject.toml").write_text(text)
+        elif kind == "diff":
+            old, new = ("".join(each[1:] for each in lines if each[0] != sign) for sign in "+-")
+            assert old in game.read_text()
+            game.write_text(game.read_text().replace(old, new))
+        elif kind == "console":
+            for line in lines:
+                result = steadyframe(*shlex.split(line.replace("--seconds 5", "--seconds 3"))[1:])
+                # Whether this machine meets the budget is not the question here.
+                assert result.returncode in (0, int(" check " in line)), result.stderr
+                printed.append(result.stdout)
+    assert "separate (swarm.py" in printed[0].partition("An ordinary frame")[2]
+    assert "make_backdrop (swarm.py" in printed[0]
+    assert "separate (swarm.py)" in printed[6].partition("What moved")[2]
+    assert "max-work-p99-ms 10" in printed[-1]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    targets = re.findall(r'(?:\]\(|src=")([^)#"]+)', page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_public_name():
+    text = "".join(
+        (PROJECT / "docs" / name).read_text("utf-8") for name in ("api.md", "metrics.md")
+    )
+    names = [*package.__all__, *analysis.__all__, *package.Stats._fields]
+    for kind in (package.Loop, package.Frame, package.FpsMeter):
+        names += [*dir(kind), *inspect.signature(kind).parameters]
+    assert [
+        name
+        for name in names
+        if name[0] != "_"
+        and f"`{name}" not in text
+        and f"{name}=" not in text
+        and f"{name}(" not in text
+    ] == []
