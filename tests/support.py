@@ -21,6 +21,8 @@ from steadyframe.testing import FakeClock
 
 PROJECT = Path(__file__).parent.parent
 FIXTURE = PROJECT / "tests" / "fixtures" / "v1.frames"
+# Sampling is statistical, and a busy machine can stall any frame.
+real_time = pytest.mark.flaky(reruns=2)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 BURN = """

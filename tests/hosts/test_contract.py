@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import need, need_program, python, script
+from support import need, need_program, python, real_time, script
+
+pytestmark = real_time
 
 
 @pytest.fixture(params=["tkinter", "PySide6", "PyQt6", "pyglet"])

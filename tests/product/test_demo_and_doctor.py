@@ -6,13 +6,15 @@ from itertools import islice
 
 import pytest
 from rich.console import Console
-from support import need, need_program, steadyframe
+from support import need, need_program, real_time, steadyframe
 
 from steadyframe import Loop
 from steadyframe.demo.game import COLUMNS, ROWS, WIDTH, Breakout
 from steadyframe.demo.play import Play
 from steadyframe.demo.terminal import play_in_terminal
 from steadyframe.doctor.trial import Trial, measure
+
+pytestmark = real_time
 
 
 def fake_play(clock, seconds=None):

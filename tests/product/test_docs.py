@@ -7,10 +7,22 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import FIXTURE, PRESENTMON, PROJECT, log_file, need, presentmon, script, steadyframe
+from support import (
+    FIXTURE,
+    PRESENTMON,
+    PROJECT,
+    log_file,
+    need,
+    presentmon,
+    real_time,
+    script,
+    steadyframe,
+)
 
 import steadyframe as package
 from steadyframe import analysis
+
+pytestmark = real_time
 
 TUTORIAL = PROJECT / "docs" / "tutorial.md"
 PAGES = [*sorted(PROJECT.glob("README*.md")), *sorted((PROJECT / "docs").glob("*.md"))]

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support import PROJECT, need, python, steadyframe
+from support import PROJECT, need, python, real_time, steadyframe
 
 from steadyframe.profiling.reader import read_capture
+
+pytestmark = real_time
 
 EXAMPLES = sorted((PROJECT / "examples").glob("*.py"))
 

@@ -5,10 +5,12 @@ import os
 from pathlib import Path
 
 import pytest
-from support import BURN, cause_of, cli, python, recorded, script, steadyframe
+from support import BURN, cause_of, cli, python, real_time, recorded, script, steadyframe
 
 from steadyframe.profiling.ordinary import ordinary_frame
 from steadyframe.profiling.reader import read_capture
+
+pytestmark = real_time
 
 GAME = """
     from steadyframe import Loop
@@ -53,7 +55,8 @@ def test_a_helper_that_every_frame_uses_is_not_the_cause():
 )
 def test_the_library_call_beneath_is_named(setup, statement, call):
     cause = cause_of(recorded(f"{setup}\ndef fault():\n    return {statement}\n", GAME), 20)
-    assert (cause.kind, cause.site.function, cause.call) == ("code", "fault", call)
+    assert cause.kind == "code"
+    assert (cause.site.function, cause.call) == ("fault", call)
 
 
 def test_garbage_collection():

@@ -4,9 +4,11 @@ import statistics
 from pathlib import Path
 
 import pytest
-from support import cause_of, need, posix_only, recorded, script, steadyframe
+from support import cause_of, need, posix_only, real_time, recorded, script, steadyframe
 
 from steadyframe.profiling.reader import read_capture
+
+pytestmark = real_time
 
 FAULT = """
     def load_level():

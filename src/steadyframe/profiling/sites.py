@@ -2,10 +2,11 @@
 
 import ast
 import linecache
+import os
 import re
 import sys
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from opcode import opname
 from pathlib import Path
@@ -54,6 +55,12 @@ class SiteTable:
         self._places: dict[tuple[int, int], Place] = {}
         self._callees: dict[tuple[int, int], int | None] = {}
         self._files: dict[str, File] = {}
+        # Asking the file system is slow enough on Windows to make a frame late, so it is done
+        # once a folder, and for the known ones before the first frame.
+        self._resolved: Callable[[str], Path] = cache(lambda folder: Path(folder).resolve())
+        self._home = self._resolved(os.path.expanduser("~"))
+        for folder in sys.path:
+            self._resolved(folder)
 
     @cached_property
     def _root(self) -> Path:
@@ -110,7 +117,8 @@ class SiteTable:
     def _classify(self, filename: str) -> File:
         if filename.startswith("<"):
             return File(filename.rpartition("/")[2].rpartition("\\")[2], False, False)
-        path = Path(filename).resolve()
+        folder, name = os.path.split(filename)
+        path = self._resolved(folder) / name
         machinery = path != OVERLAY and any(path.is_relative_to(part) for part in MACHINERY)
         own = (
             path.is_relative_to(self._root)
@@ -122,8 +130,8 @@ class SiteTable:
         )
         # Names are relative, and never to anything above the home directory: a capture gets
         # shared, and must not say who made it.
-        folders = [self._root] if own else [Path(entry).resolve() for entry in sys.path]
-        bases = [base for base in [*folders, Path("~").expanduser()] if path.is_relative_to(base)]
+        folders = [self._root] if own else list(map(self._resolved, sys.path))
+        bases = [base for base in [*folders, self._home] if path.is_relative_to(base)]
         base = max(bases, key=lambda base: len(base.parts), default=path.parent)
         return File(path.relative_to(base).as_posix(), own and not machinery, machinery)
 
