@@ -21,7 +21,8 @@ BLOCKS = 6
 SMALLEST_CHANGE_PCT = 3.0
 # In a capped game, nobody feels a change in work below this share of the frame's budget.
 SMALLEST_BUDGET_SHARE = 0.005
-MOVES_LISTED = 8
+# Zones and functions that moved by this share of a frame are listed.
+SMALLEST_MOVE, MOVES_LISTED = 0.01, 8
 
 
 class Move(NamedTuple):
@@ -81,7 +82,7 @@ def compare(
         change_pct=change,
         interval_pct=(low, high),
         method="runs" if by_runs else "blocks",
-        moved=_moved(before, after, SMALLEST_CHANGE_PCT / 100 * max(before_ms, after_ms)),
+        moved=_moved(before, after, SMALLEST_MOVE * max(before_ms, after_ms)),
     )
 
 

@@ -23,8 +23,8 @@ class Margin:
 
     WINDOW = 64
     # The worst few are ignored, so that a freak does not buy a window's worth of spinning.
-    IGNORED_SHARE = 0.06
-    HEADROOM = 8 * MICROSECOND
+    IGNORED_SHARE = 0.1
+    HEADROOM = 19 * MICROSECOND
 
     def __init__(self, first: int = FIRST_MARGIN, limit: int = LONGEST_SPIN) -> None:
         self.ns = self.lateness = first

@@ -163,6 +163,7 @@ class Capture:
             f"{plural(len(loop.hitch_rows), 'hitch')} (--loop {loop.id})"
             for loop in others
             if loop is not chosen
+            and (loop.source == chosen.source or loop.frames >= CONVINCING_FRAMES)
         ]
 
     def choose(self, loop_id: int | None = None) -> LoopCapture:
