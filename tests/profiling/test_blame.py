@@ -165,3 +165,45 @@ def test_a_capture_holds_no_values_environment_or_home_names(tmp_path):
     text = gzip.decompress(Path("a.frames").read_bytes()).decode()
     assert "helper.py" in text
     assert not [word for word in ("hunter2", "ada-lovelace", tmp_path.name) if word in text]
+
+
+def test_a_long_c_call_that_ends_the_work_is_seen():
+    loop = recorded("""
+        import json
+        from steadyframe import Loop
+        text = json.dumps([1.5] * 1_500_000)
+        def parse():
+            return json.loads(text)
+        for frame in Loop(60):
+            burn(4)
+            if frame.index % 10 == 5:
+                parse()
+            if frame.index == 100:
+                break
+    """)
+    assert [cause_of(loop, index).call for index in range(5, 100, 10)].count("json.loads") >= 8
+
+
+def test_the_sampler_neither_collects_nor_keeps_the_games_variables():
+    loop = recorded("""
+        import gc, sys, threading, weakref
+        from steadyframe import Loop
+        class Sprite: pass
+        def update():
+            sprite = Sprite()
+            for n in range(3000):  # Empties the free lists, which hide allocations.
+                hoard.extend([(n,), (n, n), (n, n, n)])
+            burn(4)
+            return weakref.ref(sprite)
+        threads, hoard = set(), []
+        gc.callbacks.append(lambda *_: threads.add(threading.get_ident()))
+        gc.set_threshold(2, 10**9)
+        for frame in Loop(None):
+            assert update()() is None and gc.isenabled()
+            if frame.index == 60:
+                break
+        gc.callbacks.pop()
+        # From Python 3.12, any thread may be handed a collection that another one started.
+        assert threads == {threading.get_ident()} or sys.version_info >= (3, 12)
+    """)
+    assert ordinary_frame(loop).functions

@@ -1,9 +1,7 @@
 """Gathers the frames of every thread, and writes them out while the game is idle."""
 
-import gc
 import os
 import time
-from collections import deque
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -14,10 +12,11 @@ from steadyframe.core import observer
 from steadyframe.core.clock import SECOND, SYSTEM_CLOCK, Clock
 from steadyframe.core.observer import Observed
 from steadyframe.profiling import zones
+from steadyframe.profiling.garbage import CollectionLog
 from steadyframe.profiling.sampler import SwitchInterval
 from steadyframe.profiling.sigterm import SigtermGuard
 from steadyframe.profiling.sites import SiteTable
-from steadyframe.profiling.watch import RawCollection, Track, Watch
+from steadyframe.profiling.watch import Track, Watch
 from steadyframe.profiling.writer import CaptureWriter
 
 # Well within the last second that a killed game may lose.
@@ -26,8 +25,6 @@ WRITE_EVERY = SECOND // 2
 LARGEST_BATCH = 256
 # The share of a core above which other Python threads are taken to be competing for the GIL.
 BUSY_THREADS = 0.2
-# Samples must not charge the time of a collection this long to the code that it interrupted.
-LONG_COLLECTION = SECOND // 1000
 
 
 class ThreadState:
@@ -53,9 +50,7 @@ class Recorder:
         self._numbers = count(1)
         self._origin = SYSTEM_CLOCK.now_ns()
         self._switch_interval = SwitchInterval()
-        self._collections: deque[RawCollection] = deque(maxlen=4096)
-        self._collecting_since: int | None = None
-        gc.callbacks.append(self._on_collection)
+        self._collections = CollectionLog()
         self.sigterm.install()
         observer.current = self
 
@@ -152,13 +147,7 @@ class Recorder:
                 self._write(previous)
                 if previous.watch.sampler is not None:
                     previous.watch.sampler.stop()
-            watch = Watch(
-                clock,
-                self.table,
-                self._collections,
-                self._switch_interval,
-                lambda: self._collecting_since is not None,
-            )
+            watch = Watch(clock, self.table, self._collections, self._switch_interval)
             state = ThreadState(watch, self._origin if clock is SYSTEM_CLOCK else 0)
             self._threads[get_ident()] = state
             zones.trees[get_ident()] = watch.zones
@@ -191,25 +180,11 @@ class Recorder:
             busy = state.others_cpu - before > BUSY_THREADS * elapsed
             sampler.polite = busy and active_count() > 1
 
-    def _on_collection(self, phase: str, info: dict[str, int]) -> None:
-        now = SYSTEM_CLOCK.now_ns()
-        if phase == "start":
-            self._collecting_since = now
-        elif self._collecting_since is not None:
-            took = now - self._collecting_since
-            self._collections.append((now, took, info["generation"]))
-            if took > LONG_COLLECTION:
-                for state in list(self._threads.values()):
-                    if state.watch.sampler is not None:
-                        state.watch.sampler.skip_until = now
-            self._collecting_since = None
-
     def _detach(self) -> None:
         self.closed = True
         observer.current = None
         zones.trees.clear()
-        if self._on_collection in gc.callbacks:
-            gc.callbacks.remove(self._on_collection)
+        self._collections.close()
 
 
 def _others_cpu() -> int:

@@ -5,21 +5,24 @@ after 5 ms. So that pure Python is seen too, the switch interval is cut while a 
 """
 
 import _thread
-import gc
 import sys
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
+from math import floor
 from random import Random
 from time import process_time_ns
-from typing import Any, NamedTuple
+from types import CodeType
+from typing import NamedTuple
 
 from steadyframe.core.clock import MICROSECOND, MILLISECOND, SECOND, SYSTEM_CLOCK
+from steadyframe.profiling.garbage import CollectionLog
+from steadyframe.profiling.snapshot import Camera, results, stacks
 
 # Mean time between samples. Each costs the game two hand-overs of the GIL.
 PERIOD = 1500 * MICROSECOND
 SLOW_PERIOD = 6 * MILLISECOND
 SHORT_SWITCH_INTERVAL = 50e-6
-DEEPEST = 128
 # Ten seconds or more of one frame; a longer one is explained from its last part.
 KEPT_SAMPLES = 8192
 # A sample this overdue was held back by one long operation.
@@ -31,15 +34,35 @@ def can_sample() -> bool:
     return SYSTEM_CLOCK.can_block and getattr(sys, "_is_gil_enabled", lambda: True)()
 
 
+def _later(one: int, other: int) -> int:
+    return one if one > other else other  # `max` would make a tuple.
+
+
 class RawSample(NamedTuple):
     time: int
-    weight: int
+    cpu: int
+    last_time: int
+    last_cpu: int
+    since: int
+    """When the work began, or when the next frame became overdue."""
+    lead: int
+    """How long before `since` the time that this sample stands for may begin."""
+    collecting_since: int | None
+    long_collection_ended: int
     working: bool
     doing: object
-    stalled: bool
-    """The whole process used almost no CPU while the sample was overdue."""
-    stack: list[Any]
-    """Code and instruction offset in turn, innermost first."""
+    stack: list[tuple[CodeType, int]]
+    """Code and instruction offset, innermost first."""
+
+    @property
+    def weight(self) -> int:
+        earliest = _later(self.since - self.lead, self.long_collection_ended - PERIOD)
+        return self.time - _later(self.last_time, earliest)
+
+    @property
+    def stalled(self) -> bool:
+        """The whole process used almost no CPU while the sample was overdue."""
+        return self.weight > 8 * OVERDUE and self.cpu - self.last_cpu < self.weight // 10
 
 
 class SwitchInterval:
@@ -61,20 +84,40 @@ class SwitchInterval:
 
 
 class Sampler:
-    def __init__(self, switch_interval: SwitchInterval, doing: Callable[[], object]) -> None:
-        """Samples the calling thread. `doing` labels each sample; None drops it."""
+    def __init__(
+        self,
+        switch_interval: SwitchInterval,
+        doings: Iterator[object],
+        collections: CollectionLog,
+    ) -> None:
+        """Samples the calling thread, and labels each sample with the next of `doings`."""
         self.samples: deque[RawSample] = deque(maxlen=KEPT_SAMPLES)
         # Set while the game's own threads compete for the GIL. A short switch interval would
         # change how they share it, and with that the very frames being measured.
         self.polite = False
-        self.skip_until = 0
         self._switch_interval = switch_interval
-        self._doing = doing
-        self._target = _thread.get_ident()
+        self._random = Random().random
+        self._last_time = self._last_cpu = self._lead = 0
         self._running = True
         self._working, self._since = False, SYSTEM_CLOCK.now_ns() + SECOND
         self._wake, self._finished = _thread.allocate_lock(), _thread.allocate_lock()
         self._finished.acquire()
+        attribute = partial(results, getattr, self)
+        self._camera = Camera(
+            RawSample,
+            self._wake,
+            time=results(SYSTEM_CLOCK.now_ns),
+            cpu=results(process_time_ns),
+            last_time=attribute("_last_time"),
+            last_cpu=attribute("_last_cpu"),
+            since=attribute("_since"),
+            lead=attribute("_lead"),
+            collecting_since=results(getattr, collections, "collecting_since"),
+            long_collection_ended=results(getattr, collections, "long_one_ended"),
+            working=attribute("_working"),
+            doing=doings,
+            stack=stacks(_thread.get_ident()),
+        )
         # Not a `threading.Thread`: a game that joins or counts its threads must not find it.
         _thread.start_new_thread(self._run, ())
 
@@ -104,53 +147,29 @@ class Sampler:
             self._finished.release()
 
     def _sample_forever(self) -> None:
-        now_ns, random, switch_interval = (
-            SYSTEM_CLOCK.now_ns,
-            Random().random,
-            self._switch_interval,
-        )
-        last, cpu = None, process_time_ns()
+        """Makes no container, since that could start a collection on this thread."""
+        now_ns, interval, random = SYSTEM_CLOCK.now_ns, self._switch_interval, self._random
         while self._running:
-            if not self._working and (rest := self._since - now_ns()) > 0:
-                switch_interval.restore()
-                last, cpu = None, process_time_ns()
-                self._wake.acquire(timeout=rest / SECOND)
-                # First thing after any wake-up, or the game takes the GIL back and moves on.
-                switch_interval.restore()
-                continue
-            eager = self._working and not self.polite
-            period = PERIOD if eager else SLOW_PERIOD
-            if last is None:
-                # As if sampling had never paused, so that the start of a frame gets its share.
-                last = self._since - round(random() * period)
+            working = self._working
+            rest = 0 if working else self._since - now_ns()
+            period = PERIOD if (working or rest > 0) and not self.polite else SLOW_PERIOD
             # Jitter keeps the samples from locking onto periodic work.
-            if (delay := last + period * (0.75 + random() / 2) - now_ns()) > 0:
-                if eager:
-                    switch_interval.shorten()
-                SYSTEM_CLOCK.sleep(delay / SECOND)
-                switch_interval.restore()
-            # A collection here would run the game's finalizers on the wrong thread, which
-            # toolkits and OpenGL do not survive.
-            collecting = gc.isenabled()
-            gc.disable()
-            try:
-                last, cpu = self._sample(last, cpu, period)
-            finally:
-                if collecting:
-                    gc.enable()
-
-    def _sample(self, last: int, cpu_before: int, period: int) -> tuple[int, int]:
-        """Returns the time and the process's CPU time, for the next call."""
-        frame = sys._current_frames().get(self._target)
-        stack: list[Any] = []
-        while frame is not None and len(stack) < 2 * DEEPEST:
-            stack += frame.f_code, frame.f_lasti
-            frame = frame.f_back
-        now, cpu = SYSTEM_CLOCK.now_ns(), process_time_ns()
-        if not stack:  # The thread has ended, or is a toolkit's and between two calls.
-            self.rest_until(now + 60 * SECOND)
-        elif now >= self._since and (doing := self._doing()) is not None:
-            weight = now - max(last, self._since - period, self.skip_until - period)
-            stalled = weight > 8 * OVERDUE and cpu - cpu_before < weight // 10
-            self.samples.append(RawSample(now, weight, self._working, doing, stalled, stack))
-        return now, cpu
+            gap = period * (0.75 + random() / 2)
+            if rest > 0:
+                interval.restore()
+                # As if sampling had never paused, so that the start of a frame gets its share.
+                self._lead, self._last_cpu = floor(random() * period), process_time_ns()
+                sample = self._camera.after_wake(rest / SECOND)
+            else:
+                if period == PERIOD:
+                    interval.shorten()
+                delay = _later(self._last_time, self._since - self._lead) + gap - now_ns()
+                sample = self._camera.after_sleep(delay / SECOND)
+            interval.restore()
+            if rest > 0 and sample.weight < gap:
+                continue
+            self._last_time, self._last_cpu, self._lead = sample.time, sample.cpu, period
+            if not sample.stack:  # The thread has ended, or is a toolkit's and between two calls.
+                self.rest_until(sample.time + 60 * SECOND)
+            elif sample.time >= sample.since and sample.collecting_since is None:
+                self.samples.append(sample)

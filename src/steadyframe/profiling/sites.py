@@ -11,7 +11,7 @@ from itertools import islice
 from opcode import opname
 from pathlib import Path
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from steadyframe.profiling.model import Site
 
@@ -75,12 +75,12 @@ class SiteTable:
     def describe(self, code: CodeType) -> str:
         return f"{_function_name(code)} ({self._file(code.co_filename).name})"
 
-    def places(self, raw_stack: list[Any]) -> list[Place]:
-        """From code and instruction offset in turn, innermost first."""
+    def places(self, raw_stack: list[tuple[CodeType, int]]) -> list[Place]:
+        """From code and instruction offset, innermost first."""
         known = self._places
         return [
             known.get((id(code), offset)) or self._add_place(code, offset)
-            for code, offset in zip(raw_stack[::2], raw_stack[1::2], strict=True)
+            for code, offset in raw_stack
         ]
 
     def callee(self, code: CodeType, offset: int) -> int | None:

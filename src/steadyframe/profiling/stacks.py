@@ -50,7 +50,7 @@ def digest(sample: RawSample, table: SiteTable, *, sleep_is_waiting: bool) -> Di
     places = table.places(sample.stack)
     if not places or (sample.stalled and not places[0].at_call):
         return None  # The process was stopped or swapped out, and this code only resumed first.
-    callee = table.callee(*sample.stack[:2]) if places[0].at_call else None
+    callee = table.callee(*sample.stack[0]) if places[0].at_call else None
     if places[0].at_entry and sample.weight > OVERDUE:
         del places[0]  # The time passed before this function began.
     innermost_own = next((at for at, place in enumerate(places) if place.own), len(places))

@@ -1,14 +1,15 @@
 """Follows the loops of one thread, and turns their marks into rows."""
 
 from collections import deque
-from collections.abc import Callable
 from typing import TypeVar
 
 from steadyframe.core.clock import MICROSECOND, MILLISECOND, SYSTEM_CLOCK, Clock
 from steadyframe.profiling.batch import Batch, Row, Weighed
+from steadyframe.profiling.garbage import CollectionLog, RawCollection
 from steadyframe.profiling.model import Source
 from steadyframe.profiling.sampler import RawSample, Sampler, SwitchInterval, can_sample
 from steadyframe.profiling.sites import SiteTable
+from steadyframe.profiling.snapshot import results
 from steadyframe.profiling.stacks import CODE, Doing, digest
 from steadyframe.profiling.zones import Node, ZoneTree, harvest
 
@@ -18,8 +19,6 @@ SILENCE = 250 * MILLISECOND
 GRACE = 3 * MILLISECOND
 LIMITER, UNCAPPED_CLOCK, PRESENTING, TIMER = range(4)
 
-# When a collection ended, how long it took, and its generation.
-RawCollection = tuple[int, int, int]
 Event = TypeVar("Event", RawCollection, RawSample)
 
 
@@ -82,26 +81,23 @@ class Watch:
         self,
         clock: Clock,
         table: SiteTable,
-        collections: "deque[RawCollection]",
+        collections: CollectionLog,
         switch_interval: SwitchInterval,
-        is_collecting: Callable[[], bool],
     ) -> None:
         real_time = clock is SYSTEM_CLOCK
         self.clock = clock
         self.zones = ZoneTree(clock.now_ns)
         self.unwritten: dict[Track, None] = {}
-        self.sampler = None
-        if real_time and can_sample():
-            self.sampler = Sampler(
-                switch_interval, lambda: None if is_collecting() else self._doing
-            )
         self._table = table
-        self._collections = collections if real_time else deque()
+        self._collections = collections.recent if real_time else deque()
         self._doing, self._doing_since = CODE, clock.now_ns()
         self._spent = dict.fromkeys(("code", "present", "events", "sleep", "wait", "input"), 0)
         self._current: Track | None = None
         self._current_rank = TIMER
         self._pauses = self._frames = self._last_start = self._muted_until = 0
+        self.sampler = None
+        if real_time and can_sample():
+            self.sampler = Sampler(switch_interval, results(getattr, self, "_doing"), collections)
 
     def switch(self, doing: Doing) -> Doing:
         """Note that the thread has entered or left a hooked call. Returns what it was doing."""
