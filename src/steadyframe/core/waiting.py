@@ -10,6 +10,10 @@ LONGEST_SPIN = 2 * MILLISECOND
 # Waits up to about this long overshoot alike, and share a margin.
 SHORT_WAIT = 500 * MICROSECOND
 ROOM_FOR_SHORT_SLEEP = 220 * MICROSECOND
+# The frame is made ready before the last sleep, so that sleep must not be long.
+LONGEST_LAST_SLEEP = 4 * MILLISECOND
+# A sleep costs about as much CPU as spinning for this long.
+SLEEP_COST = 20 * MICROSECOND
 
 # A wait that ends this late has lost the processor or the GIL, and no margin would have helped.
 LOST_TURN = MILLISECOND
@@ -28,6 +32,7 @@ class Margin:
 
     def __init__(self, first: int = FIRST_MARGIN, limit: int = LONGEST_SPIN) -> None:
         self.ns = self.lateness = first
+        self.is_tight = True  # A second, shorter sleep would cost more than it saved in spinning.
         self._limit = limit
         self._recent = deque([first], maxlen=self.WINDOW)
         self._seen = 0
@@ -39,6 +44,7 @@ class Margin:
             ordered = sorted(self._recent)
             self.lateness = ordered[-1 - math.ceil(len(ordered) * self.IGNORED_SHARE)]
             self.ns = max(0, min(self.lateness + self.HEADROOM, self._limit))
+            self.is_tight = self.lateness - ordered[len(ordered) // 2] < SLEEP_COST
 
 
 class Waiter:
@@ -47,9 +53,7 @@ class Waiter:
     def __init__(self, clock: Clock, *, spin: bool) -> None:
         self._clock = clock
         self._spin = spin
-        # One margin for each size of wait: on macOS lateness grows with the sleep's length.
-        self._long_margins: defaultdict[int, Margin] = defaultdict(Margin)
-        self._short_margin = Margin()
+        self._margins: defaultdict[int, Margin] = defaultdict(Margin)
         # Learned from at the start of the next wait, when there is time to spare.
         self._lessons: list[tuple[Margin, int]] = []
         self._last_oversleep = 0
@@ -69,12 +73,13 @@ class Waiter:
         if self._plain_waits_left or not self._spin:
             return self._sleep_until(deadline, now)
         self._pressure *= PRESSURE_DECAY
-        while deadline - now > SHORT_WAIT:
-            margin = self._long_margins[(deadline - now).bit_length() // 2]
-            # Leave time for a short sleep if it is worth having: it overshoots much less.
-            room = ROOM_FOR_SHORT_SLEEP if deadline - now > SHORT_WAIT + margin.ns else 0
-            if not self._sleep(deadline - room - now, margin):
+        while (remaining := deadline - now) > SHORT_WAIT:
+            margin = self._margin_for(remaining)
+            if remaining <= (LONGEST_LAST_SLEEP if margin.is_tight else SHORT_WAIT + margin.ns):
                 break
+            # Leave time for a short sleep where one fits: it overshoots much less.
+            fits = self._margin_for(0).ns < ROOM_FOR_SHORT_SLEEP
+            self._sleep(remaining - ROOM_FOR_SHORT_SLEEP * fits, margin)
             now = self._clock.now_ns()
         if self._last_oversleep > LONGEST_SPIN:
             self._note_slip(now - deadline)
@@ -85,14 +90,17 @@ class Waiter:
         remaining = deadline - self._clock.now_ns()
         if remaining <= 0:
             return -remaining
-        if remaining <= SHORT_WAIT:
-            self._sleep(remaining, self._short_margin)
+        self._sleep(remaining, self._margin_for(remaining))
         slip = self._clock.spin_until(deadline) - deadline
         if slip > LOST_TURN:
             self._note_slip(slip)
         return slip
 
-    def _sleep(self, available: int, margin: Margin) -> bool:
+    def _margin_for(self, wait: int) -> Margin:
+        # One for each size of wait: on macOS lateness grows with the sleep's length.
+        return self._margins[wait.bit_length() // 2 if wait > SHORT_WAIT else 0]
+
+    def _sleep(self, available: int, margin: Margin) -> None:
         """Sleep so as to wake within `available`, unless that is too short to risk."""
         request = available - margin.ns
         if request <= 0:
@@ -100,12 +108,11 @@ class Waiter:
             # a margin that noise inflated shrink until a sleep tests it again.
             self._lessons.append((margin, min(self._last_oversleep, margin.lateness)))
             self._last_oversleep -= self._last_oversleep // 32
-            return False
+            return
         expected = self._clock.now_ns() + request
         self._clock.sleep(request / SECOND)
         self._last_oversleep = self._clock.now_ns() - expected
         self._lessons.append((margin, self._last_oversleep))
-        return True
 
     def _sleep_until(self, deadline: int, now: int) -> int:
         while now < deadline:
