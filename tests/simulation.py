@@ -25,5 +25,5 @@ def verdict_rates(change, trials, runs, run_noise=0.02, **options):
             [simulated_run(chance, f"{run}", mean_ms, run_noise) for run in range(runs)]
             for mean_ms in (10, 10 * change)
         )
-        verdicts[compare(before, after, **options).verdict] += 1 / trials
-    return verdicts
+        verdicts[compare(before, after, **options).verdict] += 1
+    return Counter({verdict: count / trials for verdict, count in verdicts.items()})

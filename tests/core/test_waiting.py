@@ -1,4 +1,5 @@
-from itertools import islice
+from functools import partial
+from itertools import cycle, islice
 
 import pytest
 
@@ -20,7 +21,8 @@ class Machine(FakeClock):
 
     def spin_until(self, deadline_ns):
         self.spun += max(0, deadline_ns - self.now_ns()) / 1e9
-        return super().spin_until(deadline_ns + round(self.preemption * 1e9))
+        held_up = self.preemption if deadline_ns > self.now_ns() else 0
+        return super().spin_until(deadline_ns + round(held_up * 1e9))
 
 
 def settled(loop, clock, warm_up=200):
@@ -33,7 +35,7 @@ def settled(loop, clock, warm_up=200):
     ("lateness", "most_spin"),
     [
         pytest.param(lambda seconds: 0.00007, 0.00002, id="like Linux"),
-        pytest.param(lambda seconds: 0.0006, 0.0007, id="like Windows"),
+        pytest.param(lambda seconds: 0.0006, 0.00003, id="like Windows"),
         pytest.param(lambda seconds: min(seconds / 8, 0.001), 0.0001, id="like macOS"),
         pytest.param(lambda seconds: 0.0013, 0.0014, id="slow"),
     ],
@@ -52,6 +54,14 @@ def test_a_margin_shrinks_again_after_noise(fps):
     clock.lateness = lambda seconds: 0.00005
     settled(loop, clock, warm_up=400)
     assert clock.spun / 100 < 0.00003
+
+
+@pytest.mark.parametrize(("spread", "sleeps"), [(0, 1), (0.0001, 2)])
+def test_a_second_sleep_is_taken_only_where_it_saves_spinning(spread, sleeps):
+    extra = cycle([0, 0, spread])
+    clock = Machine(lambda seconds: 0.00007 + (next(extra) if seconds > 0.0005 else 0))
+    assert max(frame.late for frame in settled(Loop(500, clock=clock), clock)) == 0
+    assert clock.sleeps == 100 * sleeps
 
 
 def test_beside_a_busy_thread_it_sleeps_once_and_recovers_afterwards():
@@ -73,12 +83,13 @@ def test_it_backs_off_when_spinning_gets_it_preempted():
 def test_being_held_up_in_the_last_moment_is_still_measured():
     clock = Machine(lambda seconds: 0)
     loop = Loop(50, step_rate=100, clock=clock)
+    approx = partial(pytest.approx, rel=1e-5)
     loop.tick()
     clock.preemption = 1.0
     frame = loop.tick()
-    assert (frame.late, frame.raw_dt, frame.dt) == pytest.approx((1.0, 1.02, 0.25))
+    assert (frame.late, frame.raw_dt, frame.dt) == approx((1.0, 1.02, 0.25))
     assert len(frame.steps()) == 25
-    assert loop.dropped_time == pytest.approx(0.77)
-    assert loop.meter.stats().max_ms == pytest.approx(1020)
+    assert loop.dropped_time == approx(0.77)
+    assert loop.meter.stats().max_ms == approx(1020)
     clock.preemption = 0
-    assert loop.tick().raw_dt == pytest.approx(0.02)
+    assert loop.tick().raw_dt == approx(0.02)

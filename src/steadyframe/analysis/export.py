@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -54,7 +55,7 @@ def write_trace(log: FrameLog, path: Path) -> None:
         file.write('{"displayTimeUnit":"ms","traceEvents":[')
         separator = "\n"
         while some := list(islice(events, EVENTS_AT_ONCE)):
-            file.write(separator + json.dumps(some, separators=(",", ":"))[1:-1])
+            file.write(separator + ",\n".join(some))
             separator = ",\n"
         file.write("\n]}\n")
 
@@ -68,37 +69,39 @@ def _as_cell(text: str) -> str:
     return re.sub(r"^(?=\s*[-=+@])", "'", printable(text))
 
 
-def _events(log: FrameLog) -> Iterator[dict[str, Any]]:
+def _events(log: FrameLog) -> Iterator[str]:
+    """Formatted directly: dictionaries would take several times as long for a million frames."""
     for kind, track, name in [
         ("process_name", FRAMES_TRACK, log.subject or log.path.name),
         ("thread_name", FRAMES_TRACK, "frames"),
         ("thread_name", COLLECTIONS_TRACK, "garbage collection"),
     ]:
-        yield {"ph": "M", "name": kind, "pid": 1, "tid": track, "args": {"name": name}}
+        yield json.dumps({"ph": "M", "name": kind, "pid": 1, "tid": track, "args": {"name": name}})
     zones = {} if log.loop is None else log.loop.zones_in(log.rows)
     collections = {} if log.loop is None else log.loop.collections
     causes, hitches = _causes(log), set(log.hitches)
-    end = 0
+    first_row, first_index, work_ms, end = log.first_row, log.first_index, log.work_ms, 0
     for at, (start_ms, ms) in enumerate(zip(log.start_ms, log.frametime_ms, strict=True)):
-        row = log.first_row + at
+        row = first_row + at
         # Lengths come from rounded ends, so that rounding cannot make slices overlap.
         start = max(end, _us(start_ms))
         end = max(start, _us(start_ms + ms))
-        details: dict[str, Any] = {"index": log.first_index + at}
-        if log.work_ms is not None:
-            details["work_ms"] = log.work_ms[at]
+        details = f'"index":{first_index + at}'
+        if work_ms is not None:
+            details += f',"work_ms":{work_ms[at]}'
         if at in hitches:
-            details |= {"hitch": True, "cause": causes.get(row)}
+            details += f',"hitch":true,"cause":{json.dumps(causes.get(row))}'
         yield _slice("frame", "frame", start, end, details)
-        yield {"ph": "C", "name": "frame time", "pid": 1, "ts": start, "args": {"ms": ms}}
-        yield from _zone_slices(zones.get(row, []), start, end)
-        for each in collections.get(row, []):
+        yield f'{{"ph":"C","name":"frame time","pid":1,"ts":{start},"args":{{"ms":{ms}}}}}'
+        if row in zones:
+            yield from _zone_slices(zones[row], start, end)
+        for each in collections.get(row, ()):
             began = start + _us(each.start_ms)
-            details = {"generation": each.generation}
+            details = f'"generation":{json.dumps(each.generation)}'
             yield _slice("gc", "gc", began, began + _us(each.ms), details, COLLECTIONS_TRACK)
 
 
-def _zone_slices(zones: list[ZoneTime], start: int, end: int) -> Iterator[dict[str, Any]]:
+def _zone_slices(zones: list[ZoneTime], start: int, end: int) -> Iterator[str]:
     """A zone's visits in a frame make one slice, moved along if need be so that slices nest."""
     room: dict[tuple[str, ...], tuple[int, int]] = {(): (start, end)}
     for zone in sorted(zones, key=lambda zone: (len(zone.path), zone.start_ms)):
@@ -106,14 +109,19 @@ def _zone_slices(zones: list[ZoneTime], start: int, end: int) -> Iterator[dict[s
         began = min(max(free_from, start + _us(zone.start_ms)), free_until)
         ended = min(began + _us(zone.ms), free_until)
         room[zone.path[:-1]], room[zone.path] = (ended, free_until), (began, ended)
-        yield _slice(zone.path[-1], "zone", began, ended, {"calls": zone.calls})
+        yield _slice(zone.path[-1], "zone", began, ended, f'"calls":{zone.calls}')
 
 
 def _slice(
-    name: str, category: str, start: int, end: int, details: object, track: int = FRAMES_TRACK
-) -> dict[str, Any]:
-    place = {"pid": 1, "tid": track, "ts": start, "dur": end - start}
-    return {"ph": "X", "name": name, "cat": category, **place, "args": details}
+    name: str, category: str, start: int, end: int, details: str, track: int = FRAMES_TRACK
+) -> str:
+    head = _slice_head(name, category, track)
+    return f'{head},"ts":{start},"dur":{end - start},"args":{{{details}}}}}'
+
+
+@lru_cache(maxsize=8192)
+def _slice_head(name: str, category: str, track: int) -> str:
+    return f'{{"ph":"X","name":{json.dumps(name)},"cat":"{category}","pid":1,"tid":{track}'
 
 
 def _us(ms: float) -> int:

@@ -257,12 +257,15 @@ class Loop:
         self._frame_start = start
         self._index = index + 1
         self._working = True
-        if schedule is not None and (slip := self._waiter.finish(start)) > UNNOTICED:
+        slip = 0 if schedule is None else self._waiter.finish(start)
+        if slip > UNNOTICED and schedule is not None:
             late += slip
             frame.missed += schedule.start(start + slip)[1] if index else 0
             self._correct_start(frame, slip)
         if observer.current is not None:
             observer.current.frame_started(self, self._frame_start, late, period)
+        if slip < 0:
+            self._clock.spin_until(start)
         return frame
 
     def _pass_time(self, frame: Frame, elapsed: float) -> None:

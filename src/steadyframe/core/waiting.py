@@ -14,6 +14,9 @@ ROOM_FOR_SHORT_SLEEP = 220 * MICROSECOND
 LONGEST_LAST_SLEEP = 4 * MILLISECOND
 # A sleep costs about as much CPU as spinning for this long.
 SLEEP_COST = 20 * MICROSECOND
+# Code that runs after a sleep is out of the cache, and takes an uneven time. So `finish` ends
+# this early, and its caller spins the rest as the very last thing that it does.
+LAST_SPIN = 2 * MICROSECOND
 
 # A wait that ends this late has lost the processor or the GIL, and no margin would have helped.
 LOST_TURN = MILLISECOND
@@ -86,12 +89,12 @@ class Waiter:
         return max(now, deadline)
 
     def finish(self, deadline: int) -> int:
-        """Wait out the last moments. Returns how late they ended."""
+        """Wait until `LAST_SPIN` before the deadline. Returns how far past the deadline it is."""
         remaining = deadline - self._clock.now_ns()
         if remaining <= 0:
             return -remaining
         self._sleep(remaining, self._margin_for(remaining))
-        slip = self._clock.spin_until(deadline) - deadline
+        slip = self._clock.spin_until(deadline - LAST_SPIN) - deadline
         if slip > LOST_TURN:
             self._note_slip(slip)
         return slip
