@@ -317,6 +317,42 @@ class TestQt:
         """
         assert recorded("play = bool\n", self.START.format(binding), body).frames == 22
 
+    def test_a_timer_that_the_game_drops_stops(self, binding):
+        body = """
+            import gc
+            gc.disable()
+            def step():
+                global timer
+                game.index += 1
+                if game.index == 10:
+                    timer = None
+                    QTimer.singleShot(200, app.quit)
+            timer = QTimer(interval=0, timeout=step)
+            timer.start()
+            app.exec()
+            assert game.index == 10, game.index
+        """
+        assert recorded(self.START.format(binding), body).frames == 9
+
+    def test_no_running_timer_is_left_to_the_collector(self, binding):
+        """PySide crashes if a collection frees an object just as an event reaches it."""
+        body = """
+            import gc
+            gc.collect()
+            gc.set_debug(gc.DEBUG_SAVEALL)
+            def step():
+                brief = QTimer(game, singleShot=True)
+                brief.timeout.connect(brief.deleteLater)
+                brief.start(0)
+                game.index += 1
+                QTimer.singleShot(5, step) if game.index < 20 else app.quit()
+            step()
+            app.exec()
+            gc.collect()
+            assert not [each for each in gc.garbage if type(each).__name__ == "QtTimer"]
+        """
+        assert recorded(self.START.format(binding), body).frames == 18
+
     def test_work_is_null_where_painting_cannot_be_seen(self, binding):
         body = f"""
             from {binding} import QtCore, QtGui

@@ -51,25 +51,30 @@ def _core_of(window: object) -> Any:
     raise TypeError(f"window must be a PySide6 or PyQt6 widget or window, not {window!r}")
 
 
+# Holds each running timer, and keeps its callback from forming a cycle with it. PySide crashes
+# if the garbage collector frees an object just as an event reaches it.
+_running: dict["QtTimer", Callback] = {}
+
+
 class QtTimer:
     def __init__(self, core: Any, parent: Any) -> None:
-        self._callback: Callback = self.close
         self.qtimer = core.QTimer(parent)
         self.qtimer.setSingleShot(True)
         self.qtimer.setTimerType(core.Qt.TimerType.PreciseTimer)
         self.qtimer.timeout.connect(self._fire)
 
     def call_later(self, seconds: float, callback: Callback) -> None:
-        self._callback = callback
+        _running[self] = callback
         self.qtimer.start(round(seconds * 1000))
 
     def call_when_idle(self, callback: Callback) -> None:
         self.call_later(0, callback)
 
     def close(self) -> None:
+        _running.pop(self, None)
         with suppress(RuntimeError):  # Qt deletes the timer with its window.
             self.qtimer.stop()
             self.qtimer.deleteLater()
 
     def _fire(self) -> None:
-        self._callback()
+        _running.pop(self)()

@@ -6,6 +6,7 @@ from functools import partial
 from threading import current_thread, main_thread
 from types import CodeType
 from typing import Any
+from weakref import ref
 
 from steadyframe.hosts.qt import BINDINGS, QtTimer
 from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
@@ -60,11 +61,12 @@ def _hook_timer_events(hooks: Hooks, core: Any) -> None:
             if key not in self.frames:
                 self.frames[key] = TimerFrames(recorder, self.name, QtTimer(core, None))
             frames, loop_level = self.frames[key], core.QThread.currentThread().loopLevel
+            weak_owner = ref(owner)  # A timer that the game drops must stop at once.
 
             def note_pause(level: int) -> None:
-                in_dialog = loop_level() > level
+                in_dialog, timer = loop_level() > level, weak_owner()
                 with suppress(RuntimeError):  # Deleted by its own slot.
-                    if in_dialog or (isinstance(owner, core.QTimer) and not owner.isActive()):
+                    if in_dialog or (isinstance(timer, core.QTimer) and not timer.isActive()):
                         frames.went_off()
 
             frames.fired(interval_ms)
@@ -76,9 +78,9 @@ def _hook_timer_events(hooks: Hooks, core: Any) -> None:
                 frames.went_off()
 
     def spy_on(owner: Any) -> Any:
-        """The owner's spy, or None if the caller's caller is steadyframe's own timer."""
+        """The owner's spy. None for our own timers, and those that PySide's `singleShot` makes."""
         caller = sys._getframe(2)
-        if caller.f_code is QtTimer.__init__.__code__:
+        if caller.f_code is QtTimer.__init__.__code__ or caller.f_globals is globals():
             return None
         if "_steadyframe_spy" not in vars(owner):
             owner._steadyframe_spy = Spy(owner, caller.f_code)
