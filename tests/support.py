@@ -21,8 +21,10 @@ from steadyframe.testing import FakeClock
 
 PROJECT = Path(__file__).parent.parent
 FIXTURE = PROJECT / "tests" / "fixtures" / "v1.frames"
-# Sampling is statistical, and a busy machine can stall any frame.
-real_time = pytest.mark.flaky(reruns=2)
+# Sampling is statistical, and a busy machine can stall any frame. A crash is never luck.
+real_time = pytest.mark.flaky(reruns=2, rerun_except="CrashError")
+# SIGABRT, SIGBUS, SIGSEGV, and a Windows access violation.
+CRASHES = (-6, -7, -11, 0xC0000005)
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
 BURN = """
@@ -51,10 +53,17 @@ def script(*parts, name="game.py"):
     return path
 
 
+class CrashError(Exception):
+    pass
+
+
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     options = {"stdin": subprocess.DEVNULL, "timeout": 120, **options}
-    return subprocess.run(command, capture_output=True, text=True, **options)
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    if result.returncode in CRASHES:
+        raise CrashError(result)
+    return result
 
 
 def steadyframe(*arguments, **options):

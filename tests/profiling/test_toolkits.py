@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from support import cause_of, need, posix_only, real_time, recorded, script, steadyframe
+from support import cause_of, need, posix_only, python, real_time, recorded, script, steadyframe
 
 from steadyframe.profiling.reader import read_capture
 
@@ -333,6 +333,33 @@ class TestQt:
             assert game.index == 10, game.index
         """
         assert recorded(self.START.format(binding), body).frames == 9
+
+    def test_single_shot_calls_the_slots_that_it_would_unrecorded(self, binding):
+        body = f"""
+            from itertools import product
+            from {binding}.QtCore import QCoreApplication, QEvent, QObject, QTimer
+            app, called, kept = QCoreApplication([]), [], []
+            fates = ["kept", "dropped", "deleted"]
+            for case in product([QObject, object], [0, 10], fates):
+                base, delay, fate = case
+                class Sprite(base):
+                    def move(self, case=(base.__name__, delay, fate)):
+                        called.append(case)
+                sprite = Sprite()
+                QTimer.singleShot(delay, sprite.move)
+                if fate != "dropped":
+                    kept.append(sprite)
+                if fate == "deleted" and base is QObject:
+                    sprite.deleteLater()
+                    app.sendPostedEvents(sprite, QEvent.Type.DeferredDelete)
+                del sprite
+            QTimer.singleShot(200, app.quit)
+            app.exec()
+            print(sorted(called))
+        """
+        plain = python(script(body)).stdout
+        assert "kept" in plain
+        assert steadyframe("run", "-o", "a.frames", "game.py").stdout.startswith(plain)
 
     def test_no_running_timer_is_left_to_the_collector(self, binding):
         """PySide crashes if a collection frees an object just as an event reaches it."""

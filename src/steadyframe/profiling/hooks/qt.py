@@ -1,12 +1,13 @@
 """Qt: `QTimer`, `QTimer.singleShot`, `startTimer` and `QBasicTimer`."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from threading import current_thread, main_thread
 from types import CodeType
 from typing import Any
-from weakref import ref
+from weakref import WeakMethod, ref
 
 from steadyframe.hosts.qt import BINDINGS, QtTimer
 from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
@@ -143,18 +144,37 @@ def _hook_single_shot(hooks: Hooks, core: Any) -> None:
         frames = one_shots.armed(callback, delay_ms, partial(QtTimer, core, None), id(app))
         if frames is None:
             return original(*args)
+        find_slot = _hold(core, callback, delay_ms)
 
         def fire() -> None:
-            try:
-                for each in objects:
-                    each.objectName()
-            except RuntimeError:
-                return  # Qt does not call the slots of a deleted object.
+            if (slot := find_slot()) is None:
+                return
             frames.fired(delay_ms)
             # First, so that a modal dialog in the callback ends the frame's work.
             frames.rest_after_painting(measured=_sees_painting(core))
-            callback()
+            slot()
 
         return original(*timing, fire)
 
     hooks.replace(core.QTimer, "singleShot", staticmethod(single_shot))
+
+
+def _hold(core: Any, slot: AnyFunction, delay_ms: int) -> Callable[[], AnyFunction | None]:
+    """Holds a slot as the binding would: a method is not called once its object has gone."""
+    if not delay_ms and core.__name__.startswith("PySide"):
+        return lambda: slot  # A queued call, not a connection.
+    try:
+        weak_slot = WeakMethod(slot)
+    except TypeError:  # Not a method, or its object takes no weak reference.
+        return lambda: slot
+
+    def find() -> AnyFunction | None:
+        method = weak_slot()
+        try:
+            if isinstance(receiver := getattr(method, "__self__", None), core.QObject):
+                receiver.objectName()
+        except RuntimeError:  # Qt has deleted it.
+            return None
+        return method
+
+    return find
