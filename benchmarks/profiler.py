@@ -80,12 +80,18 @@ def accuracy(options):
             if not right:
                 print(f"frame {index}: {name} was blamed on {cause}")
     rows = [(f"Wrong causes of {total}, %", 100 * wrong / total, 10 if os.name == "nt" else 5)]
-    for seed, order in enumerate(["3 ms first", "1 ms first"]):
-        printed("planted", *RUN, GAMES / "planted.py", seed, 0)
-        shares = {f["function"]: f["share_pct"] for f in explained()["ordinary_frame"]["functions"]}
-        error = max(abs(shares.get("physics", 0) - 75), abs(shares.get("draw", 0) - 25))
-        rows.append((f"Share error in points, {order}", error, 10))
+    errors = [share_error(seed) for seed in range(2 * options.rounds)]
+    print("Share errors in points:", [round(error, 1) for error in errors], "\n")
+    rows.append(("Median share error, points", statistics.median(errors), 10))
+    rows.append(("Worst share error, points", max(errors), 10))
     targets(rows)
+
+
+def share_error(seed):
+    """Odd seeds put the 1 ms function first."""
+    printed("planted", *RUN, GAMES / "planted.py", seed, 0)
+    shares = {f["function"]: f["share_pct"] for f in explained()["ordinary_frame"]["functions"]}
+    return max(abs(shares.get("physics", 0) - 75), abs(shares.get("draw", 0) - 25))
 
 
 def pacing(options):

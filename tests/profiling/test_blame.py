@@ -5,7 +5,17 @@ import os
 from pathlib import Path
 
 import pytest
-from support import BURN, cause_of, cli, python, real_time, recorded, script, steadyframe
+from support import (
+    BURN,
+    cause_of,
+    cli,
+    posix_only,
+    python,
+    real_time,
+    recorded,
+    script,
+    steadyframe,
+)
 
 from steadyframe.profiling.ordinary import ordinary_frame
 from steadyframe.profiling.reader import read_capture
@@ -57,6 +67,23 @@ def test_the_library_call_beneath_is_named(setup, statement, call):
     cause = cause_of(recorded(f"{setup}\ndef fault():\n    return {statement}\n", GAME), 20)
     assert cause.kind == "code"
     assert (cause.site.function, cause.call) == ("fault", call)
+
+
+@posix_only
+def test_a_stopped_process_is_not_blamed_on_the_call_that_it_was_in():
+    setup = """
+        import ctypes
+        def fault():
+            ctypes.PyDLL(None).system(b"kill -STOP $PPID; sleep 3; kill -CONT $PPID; sleep 0.01")
+    """
+    assert cause_of(recorded(setup, GAME), 20).kind == "unknown"
+
+
+@pytest.mark.parametrize("ms", [100, 2000])
+def test_a_call_that_blocks_and_keeps_the_gil_is_blamed(ms):
+    call = f'"kernel32").Sleep({ms})' if os.name == "nt" else f"None).poll(None, 0, {ms})"
+    cause = cause_of(recorded(f"import ctypes\ndef fault():\n    ctypes.PyDLL({call}\n", GAME), 20)
+    assert (cause.kind, cause.site.function) == ("code", "fault")
 
 
 def test_garbage_collection():

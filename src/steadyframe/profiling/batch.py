@@ -6,10 +6,8 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from steadyframe.core.clock import MICROSECOND
 from steadyframe.core.stats import quantile
 from steadyframe.profiling.model import Activity
-from steadyframe.profiling.sampler import PERIOD
 from steadyframe.profiling.stacks import Digested, Stack
 from steadyframe.profiling.zones import ZoneTotal
 
@@ -18,7 +16,6 @@ SUSPECT_RATIO, SUSPECT_EXCESS_US = 1.3, 3000
 MOST_SUSPECTS = 16
 MOST_ORDINARY_STACKS = 96
 FRAMES_TO_JUDGE_BY = 5
-SLUGGISH_US = 1.4 * PERIOD / MICROSECOND
 
 
 class Weighed(NamedTuple):
@@ -48,6 +45,7 @@ class Batch:
         self.first = first
         self.rows: list[Row] = []
         self.work_measured = True
+        self.sampled_unevenly = False
         self._earlier_typical = earlier_typical
 
     def following(self) -> "Batch":
@@ -61,9 +59,11 @@ class Batch:
         for at, row in enumerate(rows):
             for path, first_visit, total, calls in row.zones:
                 zones[path].append((at, first_visit, total, calls))
-        ordinary = _evened_out(
-            [each for at, row in enumerate(rows) if at not in suspects for each in row.samples]
-        )
+        ordinary = [
+            each for at, row in enumerate(rows) if at not in suspects for each in row.samples
+        ]
+        if self.sampled_unevenly:
+            ordinary = _evened_out(ordinary)
         return {
             "first": self.first,
             "start": starts[0],
@@ -104,16 +104,15 @@ class Batch:
 
 
 def _evened_out(samples: list[Weighed]) -> list[Weighed]:
-    """Reweigh the samples of many ordinary frames if the sampler could not keep its pace.
+    """Reweigh the samples of many ordinary frames.
 
     A sampler that is slow to get the processor lands on much the same part of every frame.
     Laid over one frame, each sample then stands for the stretch since the one before it.
     """
-    in_work = sorted(each for each in samples if each.phase <= 1)
-    if not in_work or in_work[len(in_work) // 2].us < SLUGGISH_US:
+    in_work = sorted((each for each in samples if each.phase <= 1), key=lambda each: each.phase)
+    if not in_work:
         return samples
     total = sum(each.us for each in in_work)
-    in_work.sort(key=lambda each: each.phase)
     edges = [0, *(each.phase for each in in_work[:-1]), 1]
     return [
         each._replace(us=round(total * (end - start)))

@@ -20,13 +20,16 @@ from steadyframe.profiling.garbage import CollectionLog
 from steadyframe.profiling.snapshot import Camera, results, stacks
 
 # Mean time between samples. Each costs the game two hand-overs of the GIL.
-PERIOD = 1500 * MICROSECOND
+PERIOD = 3 * MILLISECOND
 SLOW_PERIOD = 6 * MILLISECOND
 SHORT_SWITCH_INTERVAL = 50e-6
-# Ten seconds or more of one frame; a longer one is explained from its last part.
+# Twenty seconds or more of one frame; a longer one is explained from its last part.
 KEPT_SAMPLES = 8192
 # A sample this overdue was held back by one long operation.
 OVERDUE = 5 * MILLISECOND
+# A sampler that usually wakes this late cannot cover a frame evenly.
+SLUGGISH = 350 * MICROSECOND
+LATENESS_STEP = 50 * MICROSECOND
 
 
 def can_sample() -> bool:
@@ -49,6 +52,7 @@ class RawSample(NamedTuple):
     """How long before `since` the time that this sample stands for may begin."""
     collecting_since: int | None
     long_collection_ended: int
+    switch_interval: float
     working: bool
     doing: object
     stack: list[tuple[CodeType, int]]
@@ -63,6 +67,13 @@ class RawSample(NamedTuple):
     def stalled(self) -> bool:
         """The whole process used almost no CPU while the sample was overdue."""
         return self.weight > 8 * OVERDUE and self.cpu - self.last_cpu < self.weight // 10
+
+    @property
+    def frozen(self) -> bool:
+        """Not even the sampler ran. Had a blocking call kept the GIL, asking for it so often
+        would have used several percent of a core."""
+        asked_often = self.switch_interval <= 2 * SHORT_SWITCH_INTERVAL
+        return asked_often and self.stalled and self.cpu - self.last_cpu < self.weight // 200
 
 
 class SwitchInterval:
@@ -98,6 +109,7 @@ class Sampler:
         self._switch_interval = switch_interval
         self._random = Random().random
         self._last_time = self._last_cpu = self._lead = 0
+        self._lateness = 0  # A running median. Each sleep is that much shorter.
         self._running = True
         self._working, self._since = False, SYSTEM_CLOCK.now_ns() + SECOND
         self._wake, self._finished = _thread.allocate_lock(), _thread.allocate_lock()
@@ -114,12 +126,17 @@ class Sampler:
             lead=attribute("_lead"),
             collecting_since=results(getattr, collections, "collecting_since"),
             long_collection_ended=results(getattr, collections, "long_one_ended"),
+            switch_interval=results(sys.getswitchinterval),
             working=attribute("_working"),
             doing=doings,
             stack=stacks(_thread.get_ident()),
         )
         # Not a `threading.Thread`: a game that joins or counts its threads must not find it.
         _thread.start_new_thread(self._run, ())
+
+    @property
+    def sluggish(self) -> bool:
+        return self._lateness >= SLUGGISH
 
     def work_began(self, now: int) -> None:
         self._since, self._working = now, True
@@ -138,6 +155,12 @@ class Sampler:
             self._wake.release()
         self._finished.acquire(timeout=1)
         self._switch_interval.restore()
+
+    def _learn_lateness(self, *, was_late: bool) -> None:
+        if not was_late:
+            self._lateness = _later(0, self._lateness - LATENESS_STEP)
+        elif self._lateness < PERIOD // 2:
+            self._lateness += LATENESS_STEP
 
     def _run(self) -> None:
         try:
@@ -163,10 +186,14 @@ class Sampler:
             else:
                 if period == PERIOD:
                     interval.shorten()
-                delay = _later(self._last_time, self._since - self._lead) + gap - now_ns()
+                due = _later(self._last_time, self._since - self._lead) + gap
+                delay = due - self._lateness - now_ns()
                 sample = self._camera.after_sleep(delay / SECOND)
+                if delay > 0:
+                    self._learn_lateness(was_late=sample.time > due)
             interval.restore()
-            if rest > 0 and sample.weight < gap:
+            # A sluggish sampler has no other chance to see the start of a frame.
+            if rest > 0 and sample.weight < gap and not self.sluggish:
                 continue
             self._last_time, self._last_cpu, self._lead = sample.time, sample.cpu, period
             if not sample.stack:  # The thread has ended, or is a toolkit's and between two calls.

@@ -184,6 +184,7 @@ class Watch:
         work = interval if frame.work is None else min(interval, frame.work // MICROSECOND)
         samples = []
         if self.sampler is not None:
+            track.batch.sampled_unevenly = self.sampler.sluggish
             for raw in _within(self.sampler.samples, frame):
                 if digested := digest(raw, self._table, sleep_is_waiting=track.sleep_is_waiting):
                     phase = (raw.time - frame.start) / max(1, frame.rested - frame.start)
