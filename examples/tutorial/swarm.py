@@ -5,7 +5,7 @@ import random
 
 import pygame
 
-SIZE, SPACING, COUNT = 480, 12, 330
+SIZE, SPACING, COUNT = 480, 12, 220
 
 
 def make_backdrop(level):
