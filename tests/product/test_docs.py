@@ -98,7 +98,7 @@ def test_the_tutorial():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links(page):
-    targets = re.findall(r'(?:\]\(|src=")([^)#"]+)', page.read_text("utf-8"))
+    targets = re.findall(r'(?:\]\(|src=")(?!https://)([^)#"]+)', page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
