@@ -41,6 +41,10 @@ def _later(one: int, other: int) -> int:
     return one if one > other else other  # `max` would make a tuple.
 
 
+def _is_short(switch_interval: float) -> bool:
+    return switch_interval <= 2 * SHORT_SWITCH_INTERVAL
+
+
 class RawSample(NamedTuple):
     time: int
     cpu: int
@@ -70,10 +74,9 @@ class RawSample(NamedTuple):
 
     @property
     def frozen(self) -> bool:
-        """Not even the sampler ran. Had a blocking call kept the GIL, asking for it so often
-        would have used several percent of a core."""
-        asked_often = self.switch_interval <= 2 * SHORT_SWITCH_INTERVAL
-        return asked_often and self.stalled and self.cpu - self.last_cpu < self.weight // 200
+        """During a stall, not even the sampler ran. Had a blocking call kept the GIL, asking for
+        it so often would have used several percent of a core."""
+        return _is_short(self.switch_interval) and self.cpu - self.last_cpu < self.weight // 200
 
 
 class SwitchInterval:
@@ -84,12 +87,12 @@ class SwitchInterval:
 
     def shorten(self) -> None:
         current = sys.getswitchinterval()
-        if current > 2 * SHORT_SWITCH_INTERVAL:
+        if not _is_short(current):
             self._normal = current
             sys.setswitchinterval(SHORT_SWITCH_INTERVAL)
 
     def restore(self) -> None:
-        if sys.getswitchinterval() <= 2 * SHORT_SWITCH_INTERVAL:
+        if _is_short(sys.getswitchinterval()):
             # The interpreter truncates to microseconds.
             sys.setswitchinterval(self._normal + 1e-7)
 

@@ -48,7 +48,7 @@ class Digested(NamedTuple):
 def digest(sample: RawSample, table: SiteTable, *, sleep_is_waiting: bool) -> Digested | None:
     """None for a sample that says nothing about the game."""
     places = table.places(sample.stack)
-    if not places or sample.frozen or (sample.stalled and not places[0].at_call):
+    if not places or (sample.stalled and (sample.frozen or not places[0].at_call)):
         return None  # The process was stopped or swapped out, and this code only resumed first.
     callee = table.callee(*sample.stack[0]) if places[0].at_call else None
     if places[0].at_entry and sample.weight > OVERDUE:
