@@ -211,6 +211,22 @@ def test_a_long_c_call_that_ends_the_work_is_seen():
     assert [cause_of(loop, index).call for index in range(5, 100, 10)].count("json.loads") >= 8
 
 
+def test_a_sample_counts_though_the_sampler_is_held_up_just_after_taking_it():
+    setup = """
+        from steadyframe.profiling.snapshot import Camera
+        def take_and_stall(*arguments, take=Camera._take):
+            sample = take(*arguments)
+            if sample.stack[0][0] is fault.__code__:
+                time.sleep(0.3)
+            return sample
+        def fault():
+            sum(range(15_000_000))
+        Camera._take = take_and_stall
+    """
+    cause = cause_of(recorded(setup, GAME), 20)
+    assert (cause.kind, cause.call) == ("code", "sum")
+
+
 def test_the_sampler_neither_collects_nor_keeps_the_games_variables():
     loop = recorded("""
         import gc, sys, threading, weakref

@@ -54,6 +54,8 @@ class RawSample(NamedTuple):
     """When the work began, or when the next frame became overdue."""
     lead: int
     """How long before `since` the time that this sample stands for may begin."""
+    least_weight: int
+    """A lighter sample is only the sampler waking up."""
     collecting_since: int | None
     long_collection_ended: int
     switch_interval: float
@@ -66,6 +68,11 @@ class RawSample(NamedTuple):
     def weight(self) -> int:
         earliest = _later(self.since - self.lead, self.long_collection_ended - PERIOD)
         return self.time - _later(self.last_time, earliest)
+
+    @property
+    def counts(self) -> bool:
+        is_due = self.time >= self.since and self.weight >= self.least_weight
+        return is_due and self.collecting_since is None
 
     @property
     def stalled(self) -> bool:
@@ -111,7 +118,7 @@ class Sampler:
         self.polite = False
         self._switch_interval = switch_interval
         self._random = Random().random
-        self._last_time = self._last_cpu = self._lead = 0
+        self._last_time = self._last_cpu = self._lead = self._least_weight = 0
         self._lateness = 0  # A running median. Each sleep is that much shorter.
         self._running = True
         self._working, self._since = False, SYSTEM_CLOCK.now_ns() + SECOND
@@ -120,6 +127,7 @@ class Sampler:
         attribute = partial(results, getattr, self)
         self._camera = Camera(
             RawSample,
+            self.samples,
             self._wake,
             time=results(SYSTEM_CLOCK.now_ns),
             cpu=results(process_time_ns),
@@ -127,6 +135,7 @@ class Sampler:
             last_cpu=attribute("_last_cpu"),
             since=attribute("_since"),
             lead=attribute("_lead"),
+            least_weight=attribute("_least_weight"),
             collecting_since=results(getattr, collections, "collecting_since"),
             long_collection_ended=results(getattr, collections, "long_one_ended"),
             switch_interval=results(sys.getswitchinterval),
@@ -181,6 +190,8 @@ class Sampler:
             period = PERIOD if (working or rest > 0) and not self.polite else SLOW_PERIOD
             # Jitter keeps the samples from locking onto periodic work.
             gap = period * (0.75 + random() / 2)
+            # A sluggish sampler has no other chance to see the start of a frame.
+            self._least_weight = floor(gap) if rest > 0 and not self.sluggish else 0
             if rest > 0:
                 interval.restore()
                 # As if sampling had never paused, so that the start of a frame gets its share.
@@ -195,11 +206,8 @@ class Sampler:
                 if delay > 0:
                     self._learn_lateness(was_late=sample.time > due)
             interval.restore()
-            # A sluggish sampler has no other chance to see the start of a frame.
-            if rest > 0 and sample.weight < gap and not self.sluggish:
+            if self._least_weight and sample.weight < self._least_weight:
                 continue
             self._last_time, self._last_cpu, self._lead = sample.time, sample.cpu, period
             if not sample.stack:  # The thread has ended, or is a toolkit's and between two calls.
                 self.rest_until(sample.time + 60 * SECOND)
-            elif sample.time >= sample.since and sample.collecting_since is None:
-                self.samples.append(sample)

@@ -8,6 +8,7 @@ steps are therefore chained as iterators written in C, and one `next` runs them 
 import gc
 import sys
 from _thread import LockType
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import accumulate, chain, repeat, starmap, takewhile
 from operator import attrgetter, call, itemgetter
@@ -37,9 +38,12 @@ class Camera(Generic[Snapshot]):
     """Takes snapshots without ever starting a collection, which would run the game's finalizers
     on the wrong thread. Toolkits and OpenGL do not survive that."""
 
-    def __init__(self, kind: type[Snapshot], wake: LockType, **fields: Iterator[Any]) -> None:
-        """`kind` is a named tuple, and each field of it has an endless iterator."""
-        self._taken: list[Snapshot] = []
+    def __init__(
+        self, kind: type[Snapshot], taken: deque[Snapshot], wake: LockType, **fields: Iterator[Any]
+    ) -> None:
+        """`kind` is a named tuple, and each field of it has an endless iterator. A snapshot is
+        in `taken` before the other thread runs again, so that thread never misses one."""
+        self._taken = taken
         self._seconds = 0.0
         rows = zip(*itemgetter(*kind.__annotations__)(fields), strict=True)
         takes = map(self._taken.append, map(tuple.__new__, repeat(kind), rows))
@@ -61,4 +65,4 @@ class Camera(Generic[Snapshot]):
     def _take(self, steps: Iterator[Any], seconds: float) -> Snapshot:
         self._seconds = seconds
         next(steps)
-        return self._taken.pop()
+        return self._taken[-1]

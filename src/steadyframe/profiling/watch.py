@@ -186,7 +186,9 @@ class Watch:
         if self.sampler is not None:
             track.batch.sampled_unevenly = self.sampler.sluggish
             for raw in _within(self.sampler.samples, frame):
-                if digested := digest(raw, self._table, sleep_is_waiting=track.sleep_is_waiting):
+                if raw.counts and (
+                    digested := digest(raw, self._table, sleep_is_waiting=track.sleep_is_waiting)
+                ):
                     phase = (raw.time - frame.start) / max(1, frame.rested - frame.start)
                     samples.append(Weighed(raw.weight // MICROSECOND, phase, digested))
         collections = [
