@@ -45,6 +45,27 @@ class TestCheck:
         path = log_file(PRESENTMON + presentmon() + presentmon(["50x"] * 20))
         assert cli("check", path, "--min-fps", 1).exit_code == 2
 
+    def test_skipped_rows_are_weighed_against_the_chosen_frames(self):
+        path = log_file(PRESENTMON + presentmon([10] * 1000 + ["x"] * 50 + [10] * 50))
+        assert cli("check", path, "--min-fps", 1).exit_code == 0
+        assert "skipped" in cli("check", path, "--min-fps", 1, "--from", 10).stderr.split("\n")[1]
+
+    @pytest.mark.parametrize(
+        ("text", "encoding", "message"),
+        [
+            ("[tool.SteadyFrame]\nmin-fps = 100", "utf-8", "[tool.steadyframe]"),
+            ("[tools.steadyframe]\nmin-fps = 100", "utf-8", "[tool.steadyframe]"),
+            ("[steadyframe]\nmin-fps = 100", "utf-8", "[tool.steadyframe]"),
+            ("[tool]\nsteadyframe = 100", "utf-8", "[tool.steadyframe]"),
+            ("min-fps = 100", "utf-8", "no limits"),
+            ("[tool.steadyframe]\nmin-fps = 100\nmin_fps = 1", "utf-8", "twice"),
+            ("[tool.steadyframe]\nmin-fps = 100", "utf-16", "saved as UTF-8"),
+        ],
+    )
+    def test_limits_that_would_go_unread_never_pass(self, text, encoding, message):
+        config = log_file(text, "limits.toml", encoding)
+        assert message in refusal("check", FIXTURE, "--config", config, "--max-hitches", 99)
+
     def test_limits_come_from_pyproject_and_flags_win(self, monkeypatch):
         path = simulated_capture("a.frames").absolute()
         log_file(
@@ -107,6 +128,16 @@ class TestCompare:
     @pytest.mark.parametrize("works", [(0.009, 0.0091), (0.0, 0.00007)])
     def test_a_change_too_small_to_matter(self, works):
         assert cli_json("compare", *self.runs("a", *works))["verdict"] == "no-clear-change"
+
+    def test_the_times_agree_with_the_change(self):
+        before, after = self.runs("a", 0.001, 0.001, 0.015), self.runs("b", 0.004, 0.004, 0.004)
+        result = cli_json("compare", "--before", *before, "--after", *after)
+        ratio = result["after_ms"] / result["before_ms"]
+        assert result["change_pct"] == pytest.approx(100 * (ratio - 1))
+
+    def test_a_halved_rate_with_equal_work_is_pointed_out(self):
+        paths = [simulated_capture(f"{fps}.frames", fps=fps) for fps in (60, 30)]
+        assert "FPS, though, went from 60.0 to 30.0" in cli("compare", *paths).stdout
 
     def test_logs_without_work_are_compared_by_frame_time(self):
         paths = [log_file(PRESENTMON + presentmon([ms] * 50), f"{ms}.csv") for ms in (20, 10)]

@@ -16,6 +16,7 @@ from support import (
 )
 
 from steadyframe import Stats
+from steadyframe.analysis import load
 from steadyframe.analysis.export import _as_cell
 
 
@@ -35,6 +36,21 @@ def test_names_stay_text_in_a_spreadsheet():
     assert rows[0]['zone update/=cmd,"x"\\n ms'] == "4.0"
     assert cli_json("stats", "out.csv")["frames"] == len(rows) == 120
     assert [_as_cell(text) for text in ("=1", " @a", "a=1")] == ["'=1", "' @a", "a=1"]
+
+
+def test_csv_reads_back_whatever_the_zones_are_called_and_however_it_is_sorted():
+    path = simulated_capture("a.frames", work=lambda at: at % 50 / 500, zone_name="|;" * 9)
+    cli("export", path, "-o", "out.csv")
+    header, *rows = Path("out.csv").read_text("utf-8").splitlines(keepends=True)
+    log_file(header + "".join(reversed(rows)), "sorted.csv")
+    original, copy = (load(each, start_s=1).frametime_ms for each in (path, "sorted.csv"))
+    assert list(copy) == pytest.approx(list(original))
+
+
+@pytest.mark.parametrize("length", [250, 300])
+def test_a_very_long_output_name_gives_no_traceback(length):
+    name = "a" * length + ".csv"
+    assert cli("export", FIXTURE, "-o", name).exit_code == (0 if os.path.exists(name) else 2)
 
 
 def test_the_trace_has_frames_zones_and_collections_that_nest():

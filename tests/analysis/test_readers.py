@@ -100,6 +100,7 @@ def quoted(text):
         (lambda text: text.replace(",", ";").replace(".", ","), "utf-8"),
         (lambda text: quoted(text).replace(".", ","), "utf-8"),
         (lambda text: "Frame time (ms)\n\nMesuré à 9h, lundi\n" + text, "cp1252"),
+        (lambda text: "[1, before]\n" + text, "utf-8"),
         (lambda text: "sep=;\n" + text.replace(",", ";"), "utf-8"),
     ],
 )
@@ -160,17 +161,71 @@ def test_a_column_and_unit_can_be_given():
 
 
 def test_a_unit_that_the_file_states_wins_unless_it_cannot_be_right():
-    assert times(log_file("frametime_ms\n16\n"), unit="us") == [16]
+    log = load(log_file("frametime_ms\n16\n"), unit="us")
+    assert (list(log.frametime_ms), "--unit us is not used" in log.warnings[0]) == ([16], True)
     assert times(log_file("frametime_ms\n16000\n"), unit="us") == [16]
 
 
-def test_a_totals_row_is_no_frame():
-    log = load(log_file(PLAIN_CSV + "Total,1234.5\nAverage,17\n"))
+@pytest.mark.parametrize("first", ["{at},", "level,", ""])
+@pytest.mark.parametrize("label", ["Total", "Grand Total ", "Ergebnis", "合計", ""])
+def test_a_totals_row_is_no_frame(first, label):
+    rows = "".join(f"{first.format(at=at)}{ms}\n" for at, ms in enumerate(TIMES))
+    total = f"{label}," * bool(first) + f"{sum(TIMES):.0f}\n"
+    log = load(log_file("a," * bool(first) + "frametime_ms\n" + rows + "\n" + total))
+    assert (list(log.frametime_ms), log.skipped) == (TIMES, 1)
+
+
+def test_several_footers_are_no_frames():
+    log = load(log_file(PLAIN_CSV + "Mittelwert,17\nMax,48.5\n"))
     assert (list(log.frametime_ms), log.skipped) == (TIMES, 2)
 
 
-def test_a_decimal_comma_far_down_a_semicolon_file():
-    assert times(log_file("n;dt_ms\n" + "1;16\n" * 300 + "2;16,739\n"))[-1] == 16.739
+def test_frames_that_only_look_like_totals_are_kept():
+    assert times(log_file("quality,dt_ms\n" + "".join(f"max,{ms}\n" for ms in TIMES))) == TIMES
+    assert times(log_file(PLAIN_CSV + f"61,{sum(TIMES)}\n")) == [*TIMES, sum(TIMES)]
+
+
+@pytest.mark.parametrize(
+    ("header", "whole", "last"),
+    [
+        ("n;dt_ms", "1;16", "2;16,739"),
+        ("n;dt_ms", "1;16", "2;16.739"),
+        ("dt_ms", "16", "16.739"),
+        ("dt_ms", "16", "16,7390"),
+        ("place,dt_ms", '"3,4",16.125', '"3,4",16.739'),
+    ],
+)
+def test_the_decimal_mark_may_first_show_far_down(header, whole, last):
+    assert times(log_file(f"{header}\n" + f"{whole}\n" * 300 + f"{last}\n"))[-1] == 16.739
+
+
+@pytest.mark.parametrize("note", ['"boss\nfight"', '"a, b\r\n\r\n""c"""'])
+def test_a_note_of_several_lines_does_not_cost_its_frame(note):
+    rows = "".join(f"{at},{ms},{note * (ms > 40)}\n" for at, ms in enumerate(TIMES))
+    log = load(log_file("frame,dt_ms,note\n" + rows))
+    assert (list(log.frametime_ms), log.warnings) == (TIMES, ())
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between():
+    log = load(log_file('n,dt_ms,note\n0,16,\n1,9,"a\n2,17,\n3,9,b"\n4,18,\n'))
+    assert (list(log.frametime_ms), log.skipped) == ([16, 17, 18], 2)
+
+
+def test_rows_sorted_by_frame_time_are_never_taken_in_silence():
+    rising = [16 + at / 8 for at in range(40)]
+
+    def with_clock(order):
+        return log_file("time_s,dt_ms\n" + "".join(f"{order(at) / 50},{ms}\n" for at, ms in rows))
+
+    rows = list(enumerate(rising))
+    assert "sorted" in refusal("stats", with_clock(lambda at: at * 7 % 40))
+    assert load(with_clock(lambda at: at)).warnings == ()
+    alone = log_file("dt_ms\n" + "".join(f"{ms}\n" for ms in reversed(rising)))
+    assert "sorted" in cli("stats", alone).stderr
+
+
+def test_sampling_at_about_the_frame_rate_is_noticed():
+    assert load(log_file(mangohud(every_ms=15))).sampled
 
 
 def test_a_jump_in_mangohuds_clock_does_not_make_it_sampled():
@@ -203,8 +258,8 @@ def test_a_sampled_mangohud_log_has_its_true_duration_and_no_hitch_count():
         None,
         None,
     ]
-    assert cli("check", path, "--min-fps", 200).exit_code == 0
     for command in (
+        ["check", path, "--min-fps", 200],
         ["check", path, "--max-hitches", 0],
         ["compare", path, path],
         ["export", path, "-o", "a.csv"],
@@ -223,6 +278,12 @@ def test_a_sampled_mangohud_log_has_its_true_duration_and_no_hitch_count():
         ('{"traceEvents": []}', "Chrome trace"),
         ('[{"ph": "X"}]', "Chrome trace"),
         ("00, 1-1-2024, Hardware monitoring log v1.6\n02, Frametime\n", "Afterburner"),
+        ("Monday\n\n00, 1-1-2024, Hardware monitoring log v1.6\n02, Frametime\n", "Afterburner"),
+        ("Time,Frame Time [ms]\n" + "".join(f"9:05:0{2 * n}.5,16\n" for n in range(5)), "sensor"),
+        ("elapsed_s,dt_ms\n" + "".join(f"{n / 2},16\n" for n in range(5)), "sensor log"),
+        ("dt_s\n0.00\n0.00\n0.01\n", "rounded"),
+        ("pid,dt_ms\n" + "".join(f"1,{500 + 16 * n}\n" for n in range(40)), "timestamps"),
+        ("".join(f'"{row}"\n' for row in CLEAN["presentmon"].splitlines()), "single cell"),
         ("0.1% Min FPS,1% Min FPS,Average Frame Time\n1,2,3\n", "MangoHud summary"),
         ("TimeStamp,Application,Log Name\n1,a,b\n", "_Log.csv"),
         ("Duration,Total Frames,Average FPS\n1,2,3\n", "PresentMon summary"),
@@ -287,11 +348,28 @@ def test_two_equally_likely_processes_are_never_pooled(header):
     assert times(path, process=2) == TIMES
 
 
+@pytest.mark.parametrize(
+    ("bystander", "frames"), [("tool.exe", 300), ("firefox.exe", 600), ("<error>", 600)]
+)
+def test_a_slow_game_does_not_lose_to_a_process_with_more_frames(bystander, frames):
+    path = log_file(PRESENTMON + presentmon([50] * 100) + presentmon([8] * frames, bystander, 7))
+    assert "--process" in refusal("check", path, "--min-fps", 60)
+
+
+def test_a_fast_game_is_taken_beside_slower_programs_and_over_its_own_splash_screen():
+    beside = presentmon([33] * 150, "firefox.exe", 7) + presentmon([1000] * 20, "clock.exe", 8)
+    assert times(log_file(PRESENTMON + beside + presentmon([8] * 600))) == [8] * 600
+    splash = presentmon([4] * 300, chain="0x1")
+    assert times(log_file(PRESENTMON + splash + presentmon([50] * 100))) == [50] * 100
+
+
 def test_a_time_range():
     path = log_file("frametime_ms\n" + "100\n" * 10 + "10\n" * 300)
     assert times(path, start_s=1, end_s=2) == [10] * 100
     assert cli_json("stats", path, "--skip", 1)["mean_fps"] == 100
     assert "lasts 4.0 s" in refusal("stats", path, "--from", 9)
+    with pytest.raises(ValueError, match="start_s"):
+        load(path, start_s=float("nan"))
 
 
 def test_the_dataframe():

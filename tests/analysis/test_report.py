@@ -84,6 +84,15 @@ def test_files_overlay_and_names_stay_text(open_report):
     assert page.locator("img").count() == 0
 
 
+def test_any_log_has_a_budget_line_readable_bins_and_the_files_own_times(open_report):
+    path = log_file(PRESENTMON + presentmon())
+    assert "60 fps" in open_report(path).locator("#frames .ytitle").text_content()
+    page = open_report(path, "--target-fps", 50, "--from", 0.5)
+    assert page.evaluate("runs[0].budget.y") == [20, 20]
+    assert page.locator("#distribution .xtick").count() >= 5
+    assert "at 0.66 s" in page.inner_text("#selected")
+
+
 def test_light_and_dark(open_report):
     colour = "document.getElementById('frames').layout.paper_bgcolor"
     pages = [open_report(FIXTURE, scheme=scheme) for scheme in ("light", "dark")]

@@ -159,6 +159,16 @@ def test_an_ordinary_frame_is_broken_down():
     assert times["burn"] > times["physics"] > times["draw"] > 0
 
 
+def test_warm_up_that_is_cut_off_is_not_in_the_ordinary_frame():
+    game = GAME.replace("== 20", "< 5").replace("== 40", "== 90")
+    loop = recorded("def fault():\n    burn(8)\n", game)
+    whole, later = (
+        {each.site.function for each in ordinary_frame(loop, rows).functions}
+        for rows in (None, range(6, 90))
+    )
+    assert ("fault" in whole, "fault" in later, "steady" in later) == (True, False, True)
+
+
 def test_repeated_causes_are_grouped():
     recorded("def fault():\n    burn(60)\n", GAME.replace("index == 20", "index % 10 == 5"))
     assert "4 hitches," in cli("explain", "run.frames").stdout.partition("By cause")[2]

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
-from statistics import fmean
+from statistics import fmean, geometric_mean
 from typing import Literal, NamedTuple
 
 from steadyframe.analysis import uncertainty
@@ -68,7 +68,7 @@ def compare(
     change, low, high = (
         100 * math.expm1(estimate.log_ratio + sign * estimate.half_width) for sign in (0, -1, 1)
     )
-    before_ms, after_ms = map(fmean, sides)
+    before_ms, after_ms = (geometric_mean(side) if by_runs else fmean(side) for side in sides)
     periods = [log.period_ms[len(log) // 2] for log in logs if log.period_ms is not None]
     smallest_ms = SMALLEST_BUDGET_SHARE * min(periods, default=0) if by_work else 0
     verdict: Verdict = "no-clear-change"
@@ -89,6 +89,8 @@ def compare(
 def _check_comparable(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> None:
     if not before or not after:
         raise LogError("give at least one log for before and one for after")
+    if not all(isinstance(log, FrameLog) for log in (*before, *after)):
+        raise TypeError("before and after must be lists of logs from load()")
     for side in (before, after):
         paths = [log.path.resolve() for log in side]
         if len(set(paths)) < len(paths):

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from steadyframe.analysis.figures import FIGURES
 from steadyframe.analysis.log import FrameLog, LogError
@@ -10,6 +10,7 @@ from steadyframe.core.checks import non_negative
 
 # A healthy game capped at 60 measures a hair under 60 as often as over.
 FPS_ALLOWANCE = 0.001
+TABLE = "tool.steadyframe"
 
 
 class Limits(NamedTuple):
@@ -38,8 +39,11 @@ class Outcome(NamedTuple):
 
 def check(log: FrameLog, limits: Limits) -> list[Outcome]:
     """One outcome a limit. Raises LogError, and so never passes, if it cannot judge."""
+    if not isinstance(log, FrameLog) or not isinstance(limits, Limits):
+        raise TypeError("log must come from load(), and limits must be Limits(...)")
     if all(limit is None for limit in limits):
         raise LogError("no limits: give some as flags, or in [tool.steadyframe] in pyproject.toml")
+    log.require_every_frame("a pass or a fail")
     log.require_enough_to_judge()
     figures = log.figures()
     outcomes = []
@@ -63,17 +67,34 @@ def nearest_pyproject(folder: Path) -> Path | None:
 
 def read_limits(pyproject: Path) -> Limits:
     try:
-        settings = tomllib.loads(pyproject.read_text("utf-8-sig"))
-        table = dict(settings.get("tool", {}).get("steadyframe", {}))
-        for key, value in table.items():
-            # A misspelt limit would otherwise pass for ever.
-            if key.replace("-", "_") not in Limits._fields:
-                known = ", ".join(Limits._fields).replace("_", "-")
-                raise LogError(f"[tool.steadyframe] has no setting {key}; it has {known}")
-            _validate(key, value)
-    except (OSError, ValueError, TypeError, AttributeError, LogError) as error:
+        return _limits_in(tomllib.loads(pyproject.read_text("utf-8-sig")))
+    except UnicodeDecodeError as error:
+        raise LogError(f"{pyproject}: TOML must be saved as UTF-8, and this is not") from error
+    except (OSError, ValueError, LogError) as error:
         raise LogError(f"{pyproject}: {getattr(error, 'strerror', error)}") from error
-    return Limits(**{key.replace("-", "_"): value for key, value in table.items()})
+
+
+def _limits_in(settings: dict[str, Any]) -> Limits:
+    """A misspelt table or limit is an error, since it would otherwise pass for ever."""
+    tables = dict(settings)
+    for name, table in settings.items():
+        if name.casefold() in ("tool", "tools") and isinstance(table, dict):
+            tables |= {f"{name}.{key}": value for key, value in table.items()}
+    for name, table in tables.items():
+        is_ours = name.casefold().rpartition(".")[2] == "steadyframe"
+        if is_ours and (name != TABLE or not isinstance(table, dict)):
+            raise LogError(f"{name} is not read; the limits belong in a table [{TABLE}]")
+    limits: dict[str, float] = {}
+    for key, value in tables.get(TABLE, {}).items():
+        field = key.replace("-", "_")
+        if field not in Limits._fields:
+            known = ", ".join(Limits._fields).replace("_", "-")
+            raise LogError(f"[{TABLE}] has no setting {key}; it has {known}")
+        if field in limits:
+            raise LogError(f"{key} is given twice, in two spellings")
+        _validate(key, value)
+        limits[field] = value
+    return Limits(**limits)
 
 
 def _validate(name: str, limit: float) -> None:

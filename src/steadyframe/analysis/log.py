@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from steadyframe.core.checks import non_negative
 from steadyframe.core.stats import PLAIN, Arithmetic, Stats, find_hitches, summarize
 from steadyframe.profiling.model import LoopCapture
 from steadyframe.profiling.text import plural
@@ -49,6 +50,8 @@ class FrameLog:
     sampled: bool = False
     """The rows are occasional samples, not every frame."""
     first_row: int = 0
+    offset_s: float = 0.0
+    """How long after the file's first frame these frames begin."""
     loop: LoopCapture | None = field(default=None, repr=False)
     arithmetic: Arithmetic = field(default=PLAIN, repr=False)
 
@@ -80,7 +83,7 @@ class FrameLog:
         """The statistics by name, with None for what this file cannot support."""
         if not self.sampled:
             return self._stats._asdict()
-        # A sample lands on a frame in proportion to its length, so rates average fairly.
+        # Slow stretches get samples in proportion to their length, so rates average fairly.
         mean_fps = sum(1000 / ms for ms in self.frametime_ms if ms) / len(self)
         duration_s = (self.start_ms[-1] - self.start_ms[0]) / 1000
         return dict.fromkeys(Stats._fields) | {"duration_s": duration_s, "mean_fps": mean_fps}
@@ -96,8 +99,9 @@ class FrameLog:
         if len(self) < FEWEST_FRAMES:
             frames = plural(len(self), "frame")
             raise LogError(f"{self.path}: too few frames: {frames}, where it takes {FEWEST_FRAMES}")
-        if self.skipped > MOST_SKIPPED * self.rows.stop:
-            raise LogError(f"{self.path}: too many rows were skipped to judge by the rest")
+        # Where the skipped rows lay is not known, so all may belong to the chosen frames.
+        if self.skipped > MOST_SKIPPED * (len(self) + self.skipped):
+            raise LogError(f"{self.path}: too many rows were skipped to judge {len(self):,} frames")
 
     def dataframe(self) -> "polars.DataFrame":
         """One row a frame."""
@@ -110,6 +114,8 @@ class FrameLog:
 
     def between(self, start_s: float | None, end_s: float | None) -> "FrameLog":
         """The frames that start in this range of seconds, counted from the first."""
+        for name, seconds in (("start_s", start_s), ("end_s", end_s)):
+            non_negative(name, 0 if seconds is None else seconds)
         origin = self.start_ms[0]
         # A microsecond of slack, since start times may be sums of rounded frame times.
         first, end = (
@@ -120,7 +126,8 @@ class FrameLog:
             length = (self.start_ms[-1] + self.frametime_ms[-1] - origin) / 1000
             raise LogError(f"{self.path}: no frames in that range; the log lasts {length:.1f} s")
         columns: dict[str, Any] = {name: each[first:end] for name, each in self._columns().items()}
-        return replace(self, first_row=self.first_row + first, **columns)
+        offset_s = self.offset_s + (self.start_ms[first] - origin) / 1000
+        return replace(self, first_row=self.first_row + first, offset_s=offset_s, **columns)
 
     def _columns(self) -> dict[str, Sequence[float]]:
         return {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}

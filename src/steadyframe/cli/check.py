@@ -9,7 +9,7 @@ from steadyframe.analysis import gate
 from steadyframe.analysis.figures import FIGURES
 from steadyframe.cli.inputs import LogFile, Reading, reads_logs
 from steadyframe.cli.options import Json
-from steadyframe.cli.output import print_json, say
+from steadyframe.cli.output import fail, print_json, say
 
 MISSED = 1
 
@@ -29,8 +29,10 @@ def check(
     json: Json = False,
 ) -> None:
     """Test a run against a budget. Exits with 0 if met, 1 if missed, 2 if it cannot tell."""
-    config = config or gate.nearest_pyproject(Path.cwd())
-    configured = gate.Limits() if config is None else gate.read_limits(config)
+    source = config or gate.nearest_pyproject(Path.cwd())
+    configured = gate.Limits() if source is None else gate.read_limits(source)
+    if config and configured == gate.Limits():
+        fail(f"{config}: it has no limits under [{gate.TABLE}]")
     flags = gate.Limits(min_fps, max_p99_ms, max_work_p99_ms, max_hitches)._asdict()
     limits = configured._replace(**{name: flag for name, flag in flags.items() if flag is not None})
     (log,) = reading.load_and_name([file])
@@ -41,6 +43,7 @@ def check(
             {
                 "met": met,
                 "limits": [outcome._asdict() for outcome in outcomes],
+                "subject": log.subject,
                 "warnings": log.warnings,
             }
         )

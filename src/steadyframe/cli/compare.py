@@ -15,6 +15,7 @@ from steadyframe.cli.output import fail, print_json, say
 from steadyframe.profiling.text import plural
 
 SHOWN = ("mean_fps", "low_1pct_fps", "p99_ms", "max_ms", "hitches", "work_p99_ms")
+NOTABLE_FPS_PCT = 10
 USAGE = "give two files, or --before FILE... --after FILE..."
 
 
@@ -76,6 +77,11 @@ def _in_words(result: Comparison, before: list[FrameLog], after: list[FrameLog])
     )
     if result.verdict == "no-clear-change":
         yield "That is within the noise." if low <= 0 <= high else "That is too small to matter."
+    old_fps, new_fps = (fmean(log.stats().mean_fps for log in side) for side in (before, after))
+    fps_pct = 100 * (new_fps / old_fps - 1)
+    agrees = result.verdict == ("faster" if fps_pct > 0 else "slower")
+    if result.metric == "work_ms" and abs(fps_pct) >= NOTABLE_FPS_PCT and not agrees:
+        yield f"The mean FPS, though, went from {old_fps:.1f} to {new_fps:.1f}."
     yield f"From {plural(len(before), 'run')} before and {len(after)} after."
     if result.method == "blocks":
         yield "Run-to-run noise is not covered: record three or more runs a side for that."

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from steadyframe.cli.inputs import Reading, reads_logs
-from steadyframe.cli.options import Force
+from steadyframe.cli.options import Force, above_zero
 from steadyframe.cli.output import say
 from steadyframe.cli.saving import check_target, save
 
@@ -19,11 +19,15 @@ def report(
     ],
     output: Annotated[Path, typer.Option("-o", "--output", help="The page, such as report.html.")],
     reading: Reading,
+    target_fps: Annotated[
+        float | None,
+        typer.Option(callback=above_zero, help="The budget line. Default: the log's own, or 60."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Write one interactive HTML page that works offline."""
     from steadyframe.analysis.report import write_report  # Needs the analysis extra.
 
     check_target(output, files, force=force)
-    save(output, partial(write_report, reading.load_and_name(files)))
+    save(output, partial(write_report, reading.load_and_name(files), target_fps=target_fps))
     say(f"Wrote {output}")

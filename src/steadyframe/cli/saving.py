@@ -8,9 +8,9 @@ from steadyframe.cli.output import fail
 
 
 def check_target(target: Path, inputs: Sequence[Path], *, force: bool) -> None:
-    if not target.exists():
+    if not os.path.exists(target):  # `Path.exists` raises for a name that is too long.
         return
-    if any(each.exists() and target.samefile(each) for each in inputs):
+    if any(os.path.exists(each) and target.samefile(each) for each in inputs):
         fail(f"{target} is an input; choose another name for the output")
     if not target.is_file():
         fail(f"{target} is not an ordinary file")
@@ -19,7 +19,7 @@ def check_target(target: Path, inputs: Sequence[Path], *, force: bool) -> None:
 
 
 def save(target: Path, write: Callable[[Path], None]) -> None:
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    draft = target.with_name(f".steadyframe.{os.getpid()}.part")
     try:
         draft.touch()
         write(draft)
@@ -27,5 +27,5 @@ def save(target: Path, write: Callable[[Path], None]) -> None:
     except OSError as error:
         fail(f"cannot write {target}: {error.strerror or error}")
     finally:
-        if draft.exists():
+        if os.path.exists(draft):
             draft.unlink()

@@ -45,7 +45,8 @@ def ordinary_frame(
 ) -> OrdinaryFrame:
     """The mean of the frames that are not hitches, or of all of them.
 
-    Samples are stored half a second at a time, so their part of `rows` is that coarse.
+    Samples are stored half a second at a time. Those that reach outside `rows` are used only if
+    there are no others.
     """
     rows = range(loop.frames) if rows is None else rows
     hitches = set(() if with_hitches else loop.hitch_rows)
@@ -56,11 +57,9 @@ def ordinary_frame(
     gc_ms /= frames
 
     stacks: Counter[tuple[str, tuple[Site, ...]]] = Counter()
-    groups = [
-        stretch.samples
-        for stretch in loop.stretches
-        if stretch.first < rows.stop and stretch.end > rows.start
-    ]
+    touched = [each for each in loop.stretches if each.first < rows.stop and each.end > rows.start]
+    inside = [each for each in touched if each.first >= rows.start and each.end <= rows.stop]
+    groups = [stretch.samples for stretch in inside or touched]
     for group in groups + [loop.samples[row] for row in kept & loop.samples.keys()]:
         for ms, activity, stack in group:
             if activity in ("code", "present", "events"):

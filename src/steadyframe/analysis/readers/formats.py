@@ -11,20 +11,18 @@ import polars as pl
 
 from steadyframe.analysis.arrays import POLARS
 from steadyframe.analysis.log import FrameLog, IntervalKind, LogError
-from steadyframe.analysis.readers import streams
+from steadyframe.analysis.readers import sequence, streams
 from steadyframe.analysis.readers.layouts import Choices, Header, simplified
-from steadyframe.analysis.readers.plain import FRAPS_HEADER, MS_PER_UNIT
+from steadyframe.analysis.readers.plain import MS_PER_UNIT
 from steadyframe.analysis.readers.table import Table
 from steadyframe.profiling.text import plural
 
 Progress = Callable[[float], None]
 
 STREAM_COLUMNS = ("application", "processid", "swapchainaddress")
-UNKNOWN_NAMES = ("", "<error>", "<unknown>")
 # A median outside this range, 0.5 to 20,000 fps, is taken for a mistake in the unit.
 PLAUSIBLE_MS = (0.05, 2000)
-# How far MangoHud's rows may be from one frame apart before they count as samples.
-SAMPLING_TOLERANCE = 0.15
+ALL_ZERO = "every frame time is 0"
 
 
 def read(path: Path, header: Header, choices: Choices, progress: Progress) -> FrameLog:
@@ -39,9 +37,10 @@ def read(path: Path, header: Header, choices: Choices, progress: Progress) -> Fr
     except pl.exceptions.ComputeError as error:
         raise LogError(f"its quoting is broken: {str(error).splitlines()[0]}") from error
     if not POLARS.total(log.frametime_ms):
-        raise LogError("every frame time is 0")
+        raise LogError(ALL_ZERO)
     if table.skipped:
-        skipped = f"skipped {plural(table.skipped, 'row')}: damaged, cut off or with no frame time"
+        rows = plural(table.skipped, "row")
+        skipped = f"skipped {rows}: damaged, cut off, a total or with no frame time"
         log = replace(log, skipped=table.skipped, warnings=(skipped, *log.warnings))
     return log
 
@@ -84,19 +83,26 @@ def _presentmon(
                 table.skipped += len(times)
                 continue
             key = pid or application, streams.address(chain)
-            if key not in names or names[key][0] in UNKNOWN_NAMES:
+            if key not in names or names[key][0] in streams.UNKNOWN_NAMES:
                 names[key] = application, pid, chain
             parts[key].append(times)
     if not parts:
         raise LogError("no row has a usable process id and swap chain address")
-    found = {streams.Stream(*names[key], sum(map(len, parts[key]))): key for key in parts}
+    seconds_each = MS_PER_UNIT[header.unit or choices.unit or "ms"] / 1000
+    found = {
+        streams.Stream(
+            *names[key], sum(map(len, times)), seconds_each * sum(map(POLARS.total, times))
+        ): key
+        for key, times in parts.items()
+    }
     ranked = sorted(found, key=lambda stream: -stream.frames)
     chosen = streams.choose(ranked, choices.process if present else None, choices.swap_chain)
     others = tuple(str(stream) for stream in ranked if stream != chosen)
     times = pl.concat(parts[found[chosen]])
     parts.clear()
-    times = _in_ms(times, header.unit, choices.unit)
-    return _log(path, header, times, subject=chosen.name or None, others=others), table
+    times, warnings = _frame_times(header, times, header.unit, choices.unit)
+    subject = chosen.name or None
+    return _log(path, header, times, subject=subject, others=others, warnings=warnings), table
 
 
 def _mangohud(
@@ -105,27 +111,19 @@ def _mangohud(
     table = Table(path, header, ["frametime", "fps", "elapsed"], [])
     rows = pl.concat(table.pieces(progress))
     # Versions up to 0.6.8 wrote microseconds under the same name; the fps column tells which.
-    in_microseconds = _median(rows["fps"] * rows["frametime"]) > 30_000
-    ms = _in_ms(rows["frametime"], "us" if in_microseconds else "ms", choices.unit)
+    in_microseconds = POLARS.median(rows["fps"] * rows["frametime"]) > 30_000
+    unit = "us" if in_microseconds else "ms"
+    ms, warnings = _frame_times(header, rows["frametime"], unit, choices.unit)
     steps, frames = rows["elapsed"].diff()[1:] * MS_PER_UNIT["ns"], ms[1:]
     if len(steps):
         # Time jumps about at a damaged cell, and back where logs were joined.
         jumps = (steps < 0) | (steps.shift(-1, fill_value=0) < 0)
-        steps = steps.set(jumps, _median(steps))
-    # Both, since a pause upsets the totals and a spreadsheet's rounding upsets the medians.
-    sampled = (
-        len(steps) > 0
-        and _median(steps) > 0
-        and all(
-            abs(measure(steps) - measure(frames)) > SAMPLING_TOLERANCE * measure(frames)
-            for measure in (_median, lambda column: float(column.sum()))
-        )
-    )
-    if not sampled:
-        return _log(path, header, ms), table
+        steps = steps.set(jumps, POLARS.median(steps))
+    if not sequence.are_samples(steps, frames):
+        return _log(path, header, ms, warnings=warnings), table
     warning = (
-        f"sampled about every {_median(steps):.0f} ms, so it shows only the duration and the "
-        "mean FPS; record with log_interval=0 for the rest"
+        f"sampled about every {POLARS.median(steps):.0f} ms, so it shows only the duration and an "
+        "estimate of the mean FPS; record with log_interval=0 for the rest"
     )
     return _log(
         path,
@@ -133,7 +131,7 @@ def _mangohud(
         ms,
         start_ms=pl.concat([pl.Series([0.0]), steps.cum_sum()]),
         sampled=True,
-        warnings=(warning,),
+        warnings=(warning, *warnings),
     ), table
 
 
@@ -144,6 +142,8 @@ def _export(
     present = {name: simplified(name) for name in optional if simplified(name) in header.names}
     table = Table(path, header, ["frametimems", *present.values()], ["measuredbetween"])
     rows = pl.concat(table.pieces(progress))
+    if "start_ms" in present:  # It may have been sorted in a spreadsheet.
+        rows = rows.sort(present["start_ms"], maintain_order=True)
     stated = (rows["measuredbetween"][0] or "").strip().casefold()
     kind = next((k for k in get_args(IntervalKind) if k.casefold() == stated), "unstated events")
     columns = {name: rows[column] for name, column in present.items()}
@@ -157,30 +157,41 @@ def _plain(
         return _presentmon(path, header, choices, progress)  # Never pool processes.
     table = Table(path, header, list(header.layout.frame_time), [])
     values = pl.concat(table.pieces(progress)).to_series()
-    if len(values) > 1 and (values.diff()[1:] >= 0).all() and values.n_unique() > len(values) / 2:
-        if header.names == FRAPS_HEADER and (values[0] == 0 or len(values) > 5):
-            raise LogError("a FRAPS frametimes file, which is not supported; use PresentMon")
-        if len(values) >= 20 and values[-1] > 10 * values[1]:
-            raise LogError("its values only rise, so they are timestamps and not frame times")
-    return _log(path, header, _in_ms(values, header.unit, choices.unit)), table
+    ms, warnings = _frame_times(header, values, header.unit, choices.unit)
+    return _log(path, header, ms, warnings=warnings), table
 
 
-def _in_ms(values: pl.Series, stated: str | None, asked: str | None) -> pl.Series:
+def _frame_times(
+    header: Header, values: pl.Series, stated: str | None, asked: str | None
+) -> tuple[pl.Series, tuple[str, ...]]:
+    """A column in milliseconds, and any doubts about it."""
+    warnings = sequence.check_not_sorted(header, values)
+    if header.layout.family == "plain":
+        sequence.refuse_timestamps(header, values)
+    unit = _unit(values, stated, asked)
+    if asked not in (None, unit):
+        warnings += (f"its frame times say that they are in {unit}, so --unit {asked} is not used",)
+    ms = values * MS_PER_UNIT[unit]
+    if header.layout.family == "plain":
+        sequence.refuse_sensor_log(header, ms)
+    return ms, warnings
+
+
+def _unit(values: pl.Series, stated: str | None, asked: str | None) -> str:
     """The file's own unit wins, unless it cannot be right."""
     if stated is not None:
-        median = _median(values) * MS_PER_UNIT[stated]
-        if not median or PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
-            return values * MS_PER_UNIT[stated]
+        median = POLARS.median(values) * MS_PER_UNIT[stated]
+        if PLAUSIBLE_MS[0] <= median <= PLAUSIBLE_MS[1]:
+            return stated
     if asked is not None:
-        return values * MS_PER_UNIT[asked]
+        return asked
     if stated is None:
         raise LogError("the frame-time column does not name its unit; pass --unit s, ms, us or ns")
+    if not median:
+        rounded = "most frame times are 0, so they may have been rounded; pass --unit to use them"
+        raise LogError(rounded if POLARS.total(values) else ALL_ZERO)
     likely = "seconds" if median < 1 else "microseconds, or have lost their decimal mark"
     raise LogError(
         f"a typical frame would take {median:g} ms, so the values may be {likely}; "
         "pass --unit if that is all that is wrong"
     )
-
-
-def _median(values: pl.Series) -> float:
-    return cast(float, values.median())

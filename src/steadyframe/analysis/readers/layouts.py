@@ -59,8 +59,8 @@ REFUSED_HEADERS = {
 REFUSED_TEXT = {
     r'\A\s*\{.*"Runs"\s*:': "CapFrameX JSON, which is not supported; export it as CSV",
     r'\A\s*[{[].*"(traceEvents|ph)"\s*:': "a Chrome trace, which defines no frame times",
-    r'\A\s*(\{|\[\s*([{["\]]|[\d.]+\s*,))': "JSON, not a CSV log or a capture",
-    r"\A[^\n]*Hardware monitoring log": (
+    r'\A\s*(\{|\[\s*([{["\]]|[\d.]+\s*,\s*\d))': "JSON, not a CSV log or a capture",
+    r"Hardware monitoring log": (
         "an MSI Afterburner sensor log, which holds periodic samples and not frames; "
         "record a frame log with PresentMon"
     ),
@@ -112,17 +112,21 @@ def recognise(head: bytes, choices: Choices) -> Header:
         # In a single column, a comma can only be part of a number.
         delimiter = line.delimiter if len(line.names) > 1 else ";"
         below = lines[line.number + 1 : line.number + 1 + LEADING_LINES]
-        rows = [cells for each in below if any(cells := _cells(each, delimiter))]
+        rows = [cells for each in below if any(cells := cells_of(each, delimiter))]
         return Header(
             layout, encoding, is_utf8_lines, delimiter, line.number, line.names, unit, rows
         )
 
     for line in leading:
-        for layout in LAYOUTS:
-            if {*layout.frame_time, *layout.also_has} <= set(line.names):
-                if choices.column and (simplified(choices.column),) != layout.frame_time:
-                    raise LogError(f"a {layout.name} log has its own frame time; drop --column")
-                return header(layout, line, "ms")
+        if layout := _layout_of(line.names):
+            if choices.column and (simplified(choices.column),) != layout.frame_time:
+                raise LogError(f"a {layout.name} log has its own frame time; drop --column")
+            return header(layout, line, "ms")
+        if sum(map(bool, line.cells)) == 1 and _layout_of(_Line(0, max(line.cells)).names):
+            raise LogError(
+                "each row is a single cell, as a spreadsheet saves a file that it did not split "
+                "into columns; use the original log"
+            )
         for columns, reason in REFUSED_HEADERS.items():
             if set(columns) <= set(line.names):
                 raise LogError(reason)
@@ -149,14 +153,27 @@ def recognise(head: bytes, choices: Choices) -> Header:
 class _Line:
     def __init__(self, number: int, text: str) -> None:
         self.number = number
-        # A comma may as well be part of a name, as in "Frame time, ms", so it counts for less.
-        self.delimiter = max(
-            DELIMITERS, key=lambda mark: text.count(mark) / (1 + 2 * (mark == ","))
-        )
-        self.cells = [] if text.startswith("//") else _cells(text, self.delimiter)
-        self.names = [ALIASES.get(name, name) for name in map(simplified, self.cells)]
+        marks = [mark for mark in DELIMITERS if mark in text] or [","]
+
+        def likelihood(mark: str) -> tuple[bool, float]:
+            fits = len(marks) > 1 and _layout_of(_names(cells_of(text, mark))) is not None
+            # A comma may as well be part of a name, as in "Frame time, ms", so it counts for less.
+            return fits, text.count(mark) / (1 + 2 * (mark == ","))
+
+        self.delimiter = max(marks, key=likelihood)
+        self.cells = [] if text.startswith("//") else cells_of(text, self.delimiter)
+        self.names = _names(self.cells)
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
+def _names(cells: list[str]) -> list[str]:
+    return [ALIASES.get(name, name) for name in map(simplified, cells)]
+
+
+def _layout_of(names: list[str]) -> Layout | None:
+    fitting = (each for each in LAYOUTS if {*each.frame_time, *each.also_has} <= set(names))
+    return next(fitting, None)
+
+
+def cells_of(line: str, delimiter: str) -> list[str]:
     cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]

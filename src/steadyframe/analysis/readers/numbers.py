@@ -10,20 +10,24 @@ from steadyframe.analysis.readers.layouts import Header
 OTHER_MARK = {".": ",", ",": "."}
 
 
-def decimal_mark(header: Header) -> str:
-    """From the frame-time column if that settles it, and otherwise from the whole table."""
-    at = header.names.index(header.layout.frame_time[0])
-    own = [row[at] for row in header.first_rows if at < len(row)]
-    for cells in (own, [cell for row in header.first_rows[:20] for cell in row]):
+def decimal_mark(header: Header, own: list[str]) -> str | None:
+    """From `own`, cells of the frame-time column, and failing that from the table's first rows.
+
+    None if they are whole numbers and nothing settles it.
+    """
+    with_comma = next((cell for cell in own if "," in cell), None)
+    with_point = any("." in cell for cell in own)
+    everywhere = [cell for row in header.first_rows[:20] for cell in row]
+    if header.delimiter == "," and with_point and not with_comma:
+        everywhere = []  # A quoted "3,4" is far more often text than a decimal comma.
+    for cells in (own, everywhere):
         votes = {
             mark: sum(_proves(mark, cell) for cell in cells if mark in cell) for mark in OTHER_MARK
         }
         if any(votes.values()):
             return _unless_mangled(max(votes, key=votes.__getitem__), header)
-    with_comma = next((cell for cell in own if "," in cell), None)
     if with_comma is None:
-        whole_numbers = not any("." in cell for cell in own)
-        return "," if whole_numbers and header.delimiter == ";" else "."
+        return "." if with_point else None
     if header.delimiter == ";" and len(header.names) > 1:
         return ","
     raise LogError(

@@ -6,8 +6,17 @@ from steadyframe.analysis.log import LogError
 from steadyframe.profiling.text import plural
 
 COMPOSITORS = {"dwm"}
+UNKNOWN_NAMES = ("", "<error>", "<unknown>")
+# Programs that often present more frames than a slow game does.
+DESKTOP_PROGRAMS = {
+    *("brave", "chrome", "firefox", "msedge", "msedgewebview2", "opera"),
+    *("code", "devenv", "discord", "explorer", "obs64", "steamwebhelper", "windowsterminal"),
+}
 # A second process with this share of the first's frames could as well be the game.
 RIVAL_SHARE = 2 / 3
+# So could one that is this much longer on screen, unless it draws only now and then.
+CLEARLY_LONGER = 1.25
+SLOWEST_GAME_FPS = 5
 LISTED = 12
 
 
@@ -16,6 +25,11 @@ class Stream(NamedTuple):
     pid: str
     swap_chain: str
     frames: int
+    seconds: float
+
+    @property
+    def may_be_anything(self) -> bool:
+        return self.application in UNKNOWN_NAMES or _bare(self.application) in DESKTOP_PROGRAMS
 
     @property
     def name(self) -> str:
@@ -24,7 +38,7 @@ class Stream(NamedTuple):
         return self.application + (f" ({', '.join(details)})" if details else "")
 
     def __str__(self) -> str:
-        return f"{self.name}, {plural(self.frames, 'frame')}"
+        return f"{self.name}, {plural(self.frames, 'frame')} in {self.seconds:.1f} s"
 
 
 def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -> Stream:
@@ -41,10 +55,19 @@ def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -
         asked = " with swap chain ".join(filter(None, (process or "process", swap_chain)))
         raise LogError(f"no {asked} in the log, which has {_listed(streams)}")
     first = wanted[0]
-    rivals = [s for s in wanted if s[:2] != first[:2] and s.frames >= RIVAL_SHARE * first.frames]
-    if rivals:
+    rivals = [other for other in wanted[1:] if _is_rival(other, first)]
+    if any(rival[:2] != first[:2] for rival in rivals):
         raise LogError(f"pass --process with the game's name or pid: {_listed([first, *rivals])}")
-    return first
+    # Of one process's swap chains, the game's is the one that stays.
+    return max([first, *rivals], key=lambda stream: stream.seconds)
+
+
+def _is_rival(other: Stream, first: Stream) -> bool:
+    """Frame counts alone would favour a bystander the more, the slower the game runs."""
+    if other[:2] != first[:2] and other.frames >= RIVAL_SHARE * first.frames:
+        return True
+    share = RIVAL_SHARE if first.may_be_anything and not other.may_be_anything else CLEARLY_LONGER
+    return share * first.seconds < other.seconds <= other.frames / SLOWEST_GAME_FPS
 
 
 def address(swap_chain: str) -> str:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from io import TextIOWrapper
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from statistics import mode
 from typing import IO, Any, BinaryIO
@@ -13,7 +13,8 @@ from typing import IO, Any, BinaryIO
 import polars as pl
 
 from steadyframe.analysis.log import LogError
-from steadyframe.analysis.readers.layouts import Header
+from steadyframe.analysis.readers import footers
+from steadyframe.analysis.readers.layouts import LEADING_LINES, Header, cells_of
 from steadyframe.analysis.readers.numbers import decimal_mark, to_number
 
 # Pieces keep memory flat, and confine the careful path to where it is needed.
@@ -24,9 +25,8 @@ LONGEST_LINE = 1 << 20
 MOST_ROWS = 100_000_000
 # Above any real value: thirty years, in nanoseconds.
 LARGEST_NUMBER = 1e18
-# What people add under a column in a spreadsheet, looked for in the last bytes.
-TOTALS_ROW = re.compile(rb'(?i)\n"?(total|sum|average|avg|mean|median|min|max):?"?[,;\t][^\n]*')
-TAIL = 4096
+# The most lines that one quoted cell, such as a note, is taken to span.
+LONGEST_NOTE = 20
 
 
 class Table:
@@ -39,8 +39,9 @@ class Table:
         self._path = path
         self._header = header
         self._numbers = numbers
-        self._mark = decimal_mark(header)
         self._wanted = {name: header.names.index(name) for name in (*numbers, *texts)}
+        at = self._wanted[numbers[0]]
+        self._mark = decimal_mark(header, [row[at] for row in header.first_rows if at < len(row)])
         # OCAT's rows are shorter than its header, so the rows say what a whole one is.
         widths = [len(row) for row in header.first_rows]
         usual = mode(widths[1:] if header.layout.name == "OCAT" and widths[1:] else widths)
@@ -53,14 +54,21 @@ class Table:
         self._width = max(usual, *(at + 1 for at in self._wanted.values()))
 
     def pieces(self, progress: Callable[[float], None]) -> Iterator[pl.DataFrame]:
-        size, rows = self._path.stat().st_size, 0
+        size, rows, total = self._path.stat().st_size, 0, 0.0
         with self._path.open("rb") as file, ThreadPoolExecutor(AHEAD) as pool:
-            parsing = (pool.submit(self._parse_any, data) for data in self._whole_lines(file))
+            parsing = (
+                pool.submit(self._parse_any, data, is_last=not following)
+                for data, following in pairwise(chain(self._whole_lines(file), [b""]))
+            )
             pending = deque(islice(parsing, AHEAD))
             while pending:
                 pending.extend(islice(parsing, 1))
                 piece, skipped = pending.popleft().result()
+                if not pending:
+                    frames = footers.without_sum(piece, self._header, total, rows)
+                    piece, skipped = frames, skipped + len(piece) - len(frames)
                 self.skipped += skipped
+                total += float(piece.to_series().sum())
                 if (rows := rows + len(piece)) > MOST_ROWS:
                     raise LogError(f"more than the limit of {MOST_ROWS:,} rows")
                 yield piece
@@ -81,14 +89,12 @@ class Table:
         if isinstance(source, TextIOWrapper):
             source.detach()  # Or it would close the file.
 
-    def _parse_any(self, data: bytes) -> tuple[pl.DataFrame, int]:
+    def _parse_any(self, data: bytes, *, is_last: bool) -> tuple[pl.DataFrame, int]:
         """The usable rows, and how many were not."""
         was_cut = not data.endswith(b"\n") and self._ends_inside_number(data)
         if was_cut:
             data = data[: data.rfind(b"\n") + 1]
-        tail, totals = TOTALS_ROW.subn(b"\n", data[-TAIL:])
-        if totals:
-            data = data[:-TAIL] + tail
+        data, totals = footers.without_labelled(data, self._header) if is_last else (data, 0)
         piece, skipped = self._parse_clean(data), 0
         if piece is None:
             piece, skipped = self._parse_carefully(data.decode(errors="replace"))
@@ -96,7 +102,7 @@ class Table:
 
     def _parse_clean(self, data: bytes) -> pl.DataFrame | None:
         """The fast path. None unless every row is whole and plainly written."""
-        if self._mark != "." or b'"' in data:
+        if self._mark == "," or b'"' in data:
             return None
         numbers = {str(self._wanted[name]): pl.Float64 for name in self._numbers}
         last, beyond = str(self._width - 1), str(self._width)
@@ -108,7 +114,7 @@ class Table:
     def _parse_carefully(self, text: str) -> tuple[pl.DataFrame, int]:
         delimiter = self._header.delimiter
         line = pl.col("line")
-        lines = pl.DataFrame({"line": re.split(r"\r\n?|\n", text)})
+        lines = pl.DataFrame({"line": self._records(text)})
         lines = lines.filter(line.str.strip_chars(f' \t"\x1a{delimiter}') != "")
         unquoted = line.str.replace_all(r'"[^"]*"', "")
         cells = unquoted.str.count_matches(delimiter, literal=True) + 1
@@ -120,9 +126,33 @@ class Table:
         well_quoted = line.str.contains(f"^({cell})([{delimiter}]({cell}))*$")
         whole = lines.filter(fits & well_quoted)
         table = self._parse(whole["line"].str.join("\n").item().encode(), max(self._widths), {})
-        numbers = (to_number(pl.col(name), self._mark) for name in self._numbers)
-        piece = self._named(table).with_columns(numbers).filter(self._usable())
+        piece = self._named(table)
+        mark = self._mark or self._mark_in(piece)
+        numbers = (to_number(pl.col(name), mark) for name in self._numbers)
+        piece = piece.with_columns(numbers).filter(self._usable())
         return piece, len(lines) - len(piece)
+
+    def _mark_in(self, piece: pl.DataFrame) -> str:
+        """For a file whose first rows hold only whole numbers."""
+        cells = pl.concat(piece[name] for name in self._numbers).str.strip_chars()
+        marked = cells.filter(cells.str.contains(r"^[\d.,]*[.,]\d+$"))
+        return decimal_mark(self._header, marked.head(LEADING_LINES).to_list()) or "."
+
+    def _records(self, text: str) -> list[str]:
+        """The lines, with those joined that one quoted cell spans."""
+        lines = re.split(r"\r\n?|\n", text)
+        unclosed = [at for at, line in enumerate(lines) if line.count('"') % 2]
+        for first, last in pairwise(unclosed):
+            if not lines[first] or last - first >= LONGEST_NOTE:
+                continue
+            joined = " ".join(lines[first : last + 1])
+            # Two stray quotes must not swallow the rows between them.
+            if self._is_row(joined) and not any(map(self._is_row, lines[first + 1 : last])):
+                lines[first : last + 1] = [joined] + [""] * (last - first)
+        return lines
+
+    def _is_row(self, line: str) -> bool:
+        return len(cells_of(line, self._header.delimiter)) in self._widths
 
     def _parse(
         self, data: bytes, width: int, types: dict[str, type[pl.Float64]], *extra: str
@@ -151,7 +181,8 @@ class Table:
         """A file cut inside its last number still has every cell. Fixed decimals give it away."""
         last_line = data.rpartition(b"\n")[2]
         last_cells = [row[-1] for row in self._header.first_rows[:-1]]
-        decimals = {len(cell.partition(self._mark)[2]) for cell in last_cells}
+        mark = self._mark or "."
+        decimals = {len(cell.partition(mark)[2]) for cell in last_cells}
         found = last_line.decode(errors="replace").rpartition(self._header.delimiter)[2].strip(' "')
-        is_cut = len(decimals) == 1 and len(found.partition(self._mark)[2]) < decimals.pop()
+        is_cut = len(decimals) == 1 and len(found.partition(mark)[2]) < decimals.pop()
         return is_cut and len(last_cells) >= 10 and found[:1].isdigit()

@@ -12,13 +12,13 @@ from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.report.series import page_data
 
 
-def write_report(logs: Sequence[FrameLog], path: Path) -> None:
+def write_report(logs: Sequence[FrameLog], path: Path, target_fps: float | None = None) -> None:
     from plotly.offline import get_plotlyjs
 
     def asset(name: str) -> str:
         return files(__name__).joinpath(name).read_text("utf-8")
 
-    runs = page_data(logs)
+    runs = page_data(logs, target_fps)
     figures = [log.figures() for log in logs]
     page = jinja2.Template(asset("page.html"), autoescape=True, trim_blocks=True).render(
         runs=runs,

@@ -43,11 +43,16 @@ function draw() {
   }));
   const budgets = lines("budget", "budget %{y:.2f} ms", { dash: "dash", shape: "hv", color: colour("text"), width: 1 });
   const percentiles = { tickvals: [0.30103, 1, 2, 3, 4], ticktext: ["50", "90", "99", "99.9", "99.99"] };
+  const fps = runs[0].budget?.fps;
+  const budgetKey = budgets.length ? ` (dashed: ${fps ? `${fps} fps` : "budget"})` : "";
+  // Plotly's own labels on a logarithmic axis are bare digits. Every run has the same bins.
+  const edges = runs.find((run) => run.distribution)?.distribution.x ?? [];
+  const tickvals = edges.filter((_, at) => at % 10 === 5).map((ms) => +ms.toPrecision(2));
   const fromZero = { rangemode: "tozero" };
   return Promise.all([
-    plot("frames", [...lines("line", "%{y:.2f} ms at %{x:.2f} s"), ...budgets, ...spikes], title("seconds"), { ...title(budgets.length ? "ms (dashed: budget)" : "ms"), ...fromZero }),
+    plot("frames", [...lines("line", "%{y:.2f} ms at %{x:.2f} s"), ...budgets, ...spikes], title("seconds"), { ...title(`ms${budgetKey}`), ...fromZero }),
     plot("fps", lines("fps", "%{y:.1f} fps at %{x:.1f} s"), title("seconds"), { ...title("fps"), ...fromZero }),
-    plot("distribution", lines("distribution", "%{y} frames from %{x:.1f} ms", { shape: "hv" }), { ...title("ms"), type: "log", tickvals: [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 5000] }, title("frames")),
+    plot("distribution", lines("distribution", "%{y} frames from %{x:.1f} ms", { shape: "hv" }), { ...title("ms"), type: "log", tickvals }, title("frames")),
     plot("percentiles", lines("percentiles", "%{y:.2f} ms"), { ...title("% of frames this fast"), ...percentiles }, { ...title("ms"), ...fromZero }),
   ]);
 }

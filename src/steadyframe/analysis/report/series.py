@@ -13,6 +13,8 @@ from steadyframe.profiling.wording import what, where, why
 # Each is shared among the files of one page, and together they keep it under 10 MB.
 LINE_POINTS, HITCH_POINTS, MARKED_HITCHES, DETAILED_HITCHES = 40_000, 60_000, 3000, 400
 ZONES_SHOWN, STACK_SHOWN = 24, 24
+# The budget of a log that states no target.
+USUAL_FPS = 60
 FPS_WINDOWS, HISTOGRAM_BINS = 2000, 80
 # Evenly spaced on an axis that stretches the tail: 0, 90, 99 and 99.9% are equally far apart.
 NINES = np.linspace(0, 4, 161)
@@ -20,7 +22,7 @@ NINES = np.linspace(0, 4, 161)
 Column = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
 
-def page_data(logs: Sequence[FrameLog]) -> list[dict[str, Any]]:
+def page_data(logs: Sequence[FrameLog], target_fps: float | None = None) -> list[dict[str, Any]]:
     times = [np.asarray(log.frametime_ms) for log in logs]
     # Logarithmic bins show the spikes and the bulk together.
     shortest = min(
@@ -30,10 +32,19 @@ def page_data(logs: Sequence[FrameLog]) -> list[dict[str, Any]]:
     names = [log.path.name for log in logs]
     if len(set(names)) < len(names):
         names = [f"{at + 1}: {name}" for at, name in enumerate(names)]
-    return [
+    runs = [
         {"name": name, **_run(log, ms, edges, len(logs))}
         for name, log, ms in zip(names, logs, times, strict=True)
     ]
+    # The usual budget would flatten the plot of a far faster game.
+    is_near_usual = edges[-1] > 1000 / USUAL_FPS / 4
+    if target_fps is None and is_near_usual and not any(run["budget"] for run in runs):
+        target_fps = USUAL_FPS
+    if target_fps is not None:
+        for run in runs:
+            ends = [run["line"]["x"][0], run["line"]["x"][-1]]
+            run["budget"] = {"x": ends, "y": [1000 / target_fps] * 2, "fps": target_fps}
+    return runs
 
 
 def keep_extremes(ms: Column, points: int) -> Column:
@@ -47,7 +58,7 @@ def keep_extremes(ms: Column, points: int) -> Column:
 
 
 def _run(log: FrameLog, ms: Column, edges: Column, files: int) -> dict[str, Any]:
-    seconds = (np.asarray(log.start_ms) - log.start_ms[0]) / 1000
+    seconds = (np.asarray(log.start_ms) - log.start_ms[0]) / 1000 + log.offset_s
     hitches = np.array(log.hitches, dtype=np.int64)
     hitches = hitches[np.argsort(-ms[hitches], kind="stable")]
     shown = np.union1d(keep_extremes(ms, LINE_POINTS // files), hitches[: HITCH_POINTS // files])
@@ -100,8 +111,8 @@ def _budget(log: FrameLog, seconds: Column) -> dict[str, Any] | None:
 
 def _fps(ms: Column, seconds: Column) -> dict[str, Any]:
     """Frames over their time in each window, which is never a mean of rates."""
-    window = max(0.5, float(seconds[-1]) / FPS_WINDOWS)
-    firsts = np.unique(np.searchsorted(seconds, np.arange(0, seconds[-1] + 1e-9, window)))
+    window = max(0.5, float(seconds[-1] - seconds[0]) / FPS_WINDOWS)
+    firsts = np.unique(np.searchsorted(seconds, np.arange(seconds[0], seconds[-1] + 1e-9, window)))
     firsts = firsts[firsts < len(ms)]
     frames = np.diff(firsts, append=len(ms))
     return _points(seconds[firsts], 1000 * frames / np.maximum(np.add.reduceat(ms, firsts), 1e-3))
