@@ -69,6 +69,56 @@ def test_closing_the_window_during_a_wait_is_quiet(application):
     assert seen == [0]
 
 
+def test_the_loop_can_move_to_another_window_as_the_first_closes(application):
+    seen = application("""
+        first, host = host, host.another()
+        first.attach(first.window, loop, lambda frame: frame.index == 2 and move())
+        def move():
+            first.close()
+            attach(host.window, loop, on_frame)
+        def on_frame(frame):
+            seen.append(frame.index)
+            if frame.index == 4:
+                host.close()
+        attach, host.attach = host.attach, lambda *_: None
+    """)
+    assert seen == [3, 4]
+
+
+@pytest.mark.parametrize("binding", ["PySide6", "PyQt6"])
+@pytest.mark.parametrize(
+    ("kind", "ending", "frames"),
+    [("QMainWindow", "close", 3), ("QDialog", "accept", 3), ("QMainWindow", "hide", 6)],
+)
+def test_a_qt_widget_ends_with_the_window_that_it_is_later_put_in(
+    display, binding, kind, ending, frames
+):
+    need(binding)
+    body = f"""
+        from {binding}.QtCore import QTimer
+        from {binding}.QtWidgets import *
+        from steadyframe import Loop
+        from steadyframe.hosts.qt import attach
+        app, loop, seen = QApplication([]), Loop(60), []
+        app.setQuitOnLastWindowClosed(False)
+        def on_frame(frame):
+            seen.append(frame)
+            if len(seen) == 3:
+                window.{ending}()
+                QTimer.singleShot(500, app.quit)
+            if len(seen) == 6:
+                loop.stop()
+        game, window = QWidget(), {kind}()
+        attach(game, loop, on_frame)
+        game.setParent(window)
+        window.show()
+        app.exec()
+        print(len(seen))
+    """
+    result = python(script(body))
+    assert (result.stdout, result.stderr) == (f"{frames}\n", "")
+
+
 def test_an_overloaded_loop_still_paints_and_closes(application):
     seen = application("""
         def on_frame(frame):

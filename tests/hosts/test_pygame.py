@@ -23,6 +23,14 @@ def test_whole_milliseconds_add_up_to_the_true_time(clock, method):
     assert (sum(returned), clock.elapsed) == (10_000, pytest.approx(10, abs=1e-8))
 
 
+def test_a_capped_tick_is_never_0_even_when_it_makes_up_for_a_hitch(clock):
+    game_clock, returned = Clock(clock=clock), []
+    for index in range(60):
+        clock.advance(0.034 * (index == 10))
+        returned.append(game_clock.tick(60))
+    assert (min(returned), sum(returned)) == (1, 1000)
+
+
 def test_the_rate_may_differ_from_call_to_call(clock):
     game_clock = Clock(clock=clock)
     assert [game_clock.tick(fps) for fps in (50, 100, 0, 25, -1, 50)] == [20, 10, 0, 40, 0, 20]

@@ -20,6 +20,9 @@ class Tk:
         )
         self.process_events = self.window.update
 
+    def another(self):
+        return Tk()
+
     def later(self, seconds, callback):
         self.window.after(round(seconds * 1000), callback)
 
@@ -40,7 +43,7 @@ class Qt:
 
         self.core = importlib.import_module(f"{binding}.QtCore")
         widgets = importlib.import_module(f"{binding}.QtWidgets")
-        self.app = widgets.QApplication([])
+        self.app = widgets.QApplication.instance() or widgets.QApplication([])
         self.painted = painted = []
         self.key_handlers = key_handlers = []
 
@@ -59,6 +62,9 @@ class Qt:
         self.process_events = self.app.processEvents
         # Without a hook of the application's own, PyQt aborts.
         sys.excepthook = lambda *error: sys.__excepthook__(*error)
+
+    def another(self):
+        return Qt(self.core.__name__.partition(".")[0])
 
     def later(self, seconds, callback):
         self.core.QTimer.singleShot(round(seconds * 1000), callback)
@@ -89,6 +95,9 @@ class Pyglet:
 
     def run(self):
         self.pyglet.app.run(None)
+
+    def another(self):
+        return Pyglet()
 
     def process_events(self):
         self.pyglet.clock.tick()

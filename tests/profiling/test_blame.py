@@ -142,6 +142,23 @@ def test_another_task_that_holds_up_an_async_loop_is_named():
     assert cause_of(loop, 10).site.function == "parse_message"
 
 
+def test_a_slow_await_is_not_blamed_on_the_line_that_started_asyncio():
+    loop = recorded("""
+        import asyncio
+        from steadyframe import Loop
+        async def main():
+            async for frame in Loop(20):
+                burn(6)
+                await asyncio.sleep(0.3 if frame.index == 10 else 0.03)
+                if frame.index == 20:
+                    break
+        asyncio.run(main())
+    """)
+    assert cause_of(loop, 10).kind == "unknown"
+    frame = ordinary_frame(loop)
+    assert 0 < max(each.total_ms for each in frame.functions) < frame.work_ms / 2
+
+
 def test_an_ordinary_frame_is_broken_down():
     loop = recorded("""
         from steadyframe import Loop

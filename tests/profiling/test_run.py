@@ -159,8 +159,12 @@ def test_os_exit_loses_less_than_a_second():
         ENDLESS,
         "import steadyframe\nloop = steadyframe.Loop(100)\nwhile True: loop.tick()",
         FRAMES.replace("11", "5") + "    import time; time.sleep(1000)",
+        "from steadyframe import Loop\nloop = Loop(100)\ntry:\n    while True: loop.tick()\n"
+        "except Exception:\n    raise SystemExit('crashed')",
+        "import steadyframe, threading\nticks = iter(steadyframe.Loop(100).tick, None)\n"
+        "threading.Thread(target=all, args=[ticks]).start()",
     ],
-    ids=["for", "tick", "stuck"],
+    ids=["for", "tick", "stuck", "crash handler", "thread"],
 )
 def test_seconds_counts_from_the_first_frame_and_ends_with_status_0(game):
     start = "import os, time; time.sleep(0.6); os.chdir(os.pardir)\n"

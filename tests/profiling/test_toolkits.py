@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from support import cause_of, need, posix_only, python, real_time, recorded, script, steadyframe
 
+from steadyframe.profiling.blame import slow_frames
 from steadyframe.profiling.reader import read_capture
 
 pytestmark = real_time
@@ -108,6 +109,47 @@ class TestPygame:
             "menu (game.py)"
         ]
 
+    @pytest.mark.parametrize("pause", ["pygame.event.get(); burn(10)", "pygame.time.wait(10)"])
+    def test_a_menu_with_no_clock_stays_apart_but_the_loading_before_it_does_not(self, pause):
+        body = f"""
+            clock = pygame.time.Clock()
+            for index in range(40):
+                pygame.display.flip()
+                if index == 30:
+                    burn(400)
+                if index in (10, 30):
+                    for _ in range(70):
+                        {pause}
+                        pygame.display.flip()
+                clock.tick(20)
+        """
+        loop = recorded(self.START, body)
+        assert (loop.frames, 9 in loop.hitch_rows, 29 in loop.hitch_rows) == (39, False, True)
+        assert 400 <= loop.interval_ms[29] < 1000
+
+    def test_a_loading_screen_that_ignores_events_is_a_hitch(self):
+        body = """
+            clock = pygame.time.Clock()
+            for index in range(25):
+                for _ in range(50 * (index == 10)):
+                    burn(10)
+                    pygame.display.flip()
+                clock.tick(20)
+        """
+        loop = recorded(self.START, body)
+        assert (9 in loop.hitch_rows, loop.interval_ms[9] >= 500) == (True, True)
+
+    @pytest.mark.parametrize(
+        "frame",
+        ["c.tick(); play(index); flip(); c.tick(50)", "c.tick(); c.tick(50); play(index); flip()"],
+    )
+    def test_two_ticks_of_one_clock_are_one_frame(self, frame):
+        setup = "from pygame.display import flip\nc = pygame.time.Clock()\n"
+        loop = recorded(FAULT, self.START, setup, f"for index in range(25):\n    {frame}\n")
+        assert (loop.frames in (24, 25), loop.stats().target_fps) == (True, 50)
+        assert culprit(loop) == "load_level"
+        assert statistics.median(loop.work_ms) < 15
+
     def test_several_rectangles_are_one_frame(self):
         body = """
             for index in range(30):
@@ -172,6 +214,36 @@ class TestTk:
         assert (loop.source, loop.frames, loop.period_ms[0]) == ("timer", 24, 30)
         assert min(loop.work_ms) >= 9
         assert culprit(loop) == "load_level"
+
+    def test_an_autosave_is_not_the_game_but_the_cause_of_its_hitches(self):
+        body = """
+            def step():
+                root.after(16, step)
+                burn(0.5)
+            def autosave(left):
+                end = time.perf_counter() + 0.08
+                while time.perf_counter() < end:
+                    pass
+                root.after(450, autosave, left - 1) if left else root.quit()
+            step()
+            root.after(450, autosave, 7)
+            root.mainloop()
+        """
+        loop = recorded(self.START, body)
+        causes = [frame.cause for frame in slow_frames(loop) if frame.ms >= 80]
+        assert loop.name == "step (game.py)"
+        assert [cause.site and cause.site.function for cause in causes] == ["autosave"] * 7
+
+    def test_a_slow_timer_that_updates_is_still_a_timer(self):
+        body = """
+            def step(left):
+                burn(260)
+                root.update()
+                root.after(20, step, left - 1) if left else root.quit()
+            root.after(20, step, 6)
+            root.mainloop()
+        """
+        assert recorded(self.START, body).source == "timer"
 
     def test_a_pause_is_no_frame_and_1_ms_is_no_target(self):
         body = """

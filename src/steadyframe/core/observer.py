@@ -7,12 +7,13 @@ from steadyframe.core.clock import Clock
 
 
 class Observed(Protocol):
-    """What a recorder reads from a loop, once."""
+    """What a recorder needs of a loop."""
 
     _clock: Clock
     _index: int
     _vsync: bool
     _made_in: CodeType
+    _stop_error: type[BaseException]
 
     def stop(self) -> None: ...
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from steadyframe.core.frame import Frame
-from steadyframe.core.loop import Loop, LoopStopped
+from steadyframe.core.loop import Loop
 
 Callback = Callable[[], None]
 
@@ -45,8 +45,10 @@ class Driver:
         loop: Loop,
         on_frame: Callable[[Frame], object],
         *,
+        has_closed: Callable[[], bool] = lambda: False,
         sees_painting: bool = True,
     ) -> None:
+        """`has_closed` is for a toolkit that does not say at once when its window has."""
         try:
             _check(loop, on_frame)
         except Exception:
@@ -56,6 +58,7 @@ class Driver:
         self._loop = loop
         self._on_frame = on_frame
         self._sees_painting = sees_painting
+        self._has_closed = has_closed
         self._closed = False
         _attached[loop] = self
         timer.call_later(0, self._advance)
@@ -66,6 +69,10 @@ class Driver:
             self._closed = True
             del _attached[self._loop]
             self._timer.close()
+
+    def close_with_window(self) -> None:
+        if not self._closed and self._has_closed():
+            self.close()
 
     def _advance(self, *, after_frame: bool = False) -> None:
         loop = self._loop
@@ -83,7 +90,7 @@ class Driver:
             elif not self._closed:
                 after_painting(self._timer, partial(self._advance, after_frame=True))
         except BaseException as error:
-            asked_to_stop = isinstance(error, LoopStopped) and loop.stopped
+            asked_to_stop = isinstance(error, loop._stop_error) and loop.stopped
             loop.stop()
             self.close()
             if not asked_to_stop:
@@ -95,5 +102,7 @@ def _check(loop: Loop, on_frame: object) -> None:
         raise TypeError(f"loop must be a steadyframe.Loop, not {loop!r}")
     if not callable(on_frame):
         raise TypeError(f"on_frame must be a function that takes a frame, not {on_frame!r}")
+    if loop in _attached:
+        _attached[loop].close_with_window()
     if loop in _attached:
         raise ValueError("this loop already drives a window; give each window its own Loop")

@@ -26,7 +26,8 @@ def attach(
         else:
             driver.close()
 
-    driver = Driver(PygletTimer(), loop, update_and_draw if callable(on_frame) else on_frame)
+    each_frame = update_and_draw if callable(on_frame) else on_frame
+    driver = Driver(PygletTimer(), loop, each_frame, has_closed=lambda: not window.context)
 
 
 class PygletTimer:

@@ -22,24 +22,46 @@ def attach(window: Any, loop: Loop, on_frame: Callable[[Frame], object]) -> None
     core = _core_of(window)
     is_widget = window.isWidgetType()
     timer = QtTimer(core, window)
-    # A bare QWindow or Qt Quick paints later, or on another thread.
-    driver = Driver(timer, loop, on_frame, sees_painting=is_widget)
-    top_level = window.window() if is_widget else window
-    close_event = core.QEvent.Type.Close
+    events = core.QEvent.Type
+    asked_to_close = False
 
-    def close_unless_refused() -> None:
+    def top_level() -> Any:
+        return window.window() if is_widget else window
+
+    def has_closed() -> bool:
+        """A window may refuse to close, and one that is merely hidden goes on."""
         with suppress(RuntimeError):  # Deleted meanwhile.
-            if top_level.isVisible():
-                return
-        driver.close()
+            return asked_to_close and not top_level().isVisible()
+        return True
+
+    def settle() -> None:
+        nonlocal asked_to_close
+        driver.close_with_window()
+        asked_to_close = False
+
+    def closing(*_result: object) -> None:
+        nonlocal asked_to_close
+        asked_to_close = True
+        core.QTimer.singleShot(0, settle)
 
     class CloseWatcher(core.QObject):  # type: ignore[misc, name-defined]
+        def watch(self) -> None:
+            top_level().installEventFilter(self)
+            if top_level().inherits("QDialog"):  # `accept()` hides its close event from filters.
+                top_level().finished.connect(closing)
+
         def eventFilter(self, watched: Any, event: Any) -> bool:
-            if event.type() == close_event:
-                core.QTimer.singleShot(0, close_unless_refused)
+            if event.type() == events.Close:
+                closing()
+            elif event.type() == events.Show and watched is window and not event.spontaneous():
+                self.watch()  # A widget is often put into its window after it is attached.
             return False
 
-    top_level.installEventFilter(CloseWatcher(timer.qtimer))
+    # A bare QWindow or Qt Quick paints later, or on another thread.
+    driver = Driver(timer, loop, on_frame, has_closed=has_closed, sees_painting=is_widget)
+    watcher = CloseWatcher(timer.qtimer)
+    window.installEventFilter(watcher)
+    watcher.watch()
     window.destroyed.connect(lambda: driver.close())
 
 

@@ -111,7 +111,10 @@ def _cause(loop: LoopCapture, row: int, typical_ms: float) -> Cause:
         _blame_code(code, usual_code),
     ]
     # Time after the work that nothing is known to have used was lost in the wake-up.
-    seen_waiting = sum(each.ms for each in code if each.activity != "code")
+    seen_waiting = max(
+        sum(each.ms for each in code if each.activity != "code"),
+        sum(each.ms for each in code) - work_ms,  # Another timer's or loop's frame.
+    )
     seen_waiting += sum(each.ms for each in collections if each.start_ms >= work_ms)
     overslept = busy_ms - max(work_ms, typical_ms) - seen_waiting
     if candidates[1].ms < overslept / 2:  # Under vsync, presenting is part of the wait.

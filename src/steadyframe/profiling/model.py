@@ -24,6 +24,9 @@ SOURCES: dict[Source, str] = {
 CONVINCING_FRAMES = 5
 # Shares of the longest running time.
 BRIEF, ABOUT_AS_LONG = 0.25, 0.85
+# A timer that rests this long is a chore such as an autosave, if one that is this quick does
+# this share of its work.
+CHORE_REST_MS, ANIMATION_MS, ANIMATION_SHARE = 400, 100, 0.03
 
 # What the thread was doing when it was sampled. "between" is code that ran in the time between
 # frames, such as an event handler, and held the next frame up.
@@ -197,5 +200,16 @@ def _main_loop(loops: Sequence[LoopCapture]) -> LoopCapture:
     # Timers run side by side for equally long, and the busiest one draws the game. So may a
     # loop around update(), unless it only drew the scenery before the timers began.
     began = min(loop.start_ms[-1] for loop in rivals)
+    rivals = [loop for loop in rivals if not _is_chore(loop, rivals)]
     rivals += [each for each in convincing if each.source == "update" and each.start_ms[-1] > began]
     return max(rivals, key=lambda loop: sum(loop.work_ms))
+
+
+def _is_chore(timer: LoopCapture, timers: Sequence[LoopCapture]) -> bool:
+    """Or else the worse a chore's hitches were, the more surely it would hide them."""
+    work_ms = sum(timer.work_ms)
+    return timer.duration_ms - work_ms > CHORE_REST_MS * timer.frames and any(
+        other.duration_ms < ANIMATION_MS * other.frames
+        and sum(other.work_ms) >= ANIMATION_SHARE * work_ms
+        for other in timers
+    )

@@ -11,7 +11,6 @@ from pathlib import Path
 from threading import RLock
 
 from steadyframe.core.clock import SYSTEM_CLOCK
-from steadyframe.core.loop import LoopStopped
 from steadyframe.profiling import hooks
 from steadyframe.profiling.program import Program, main_folder
 from steadyframe.profiling.recorder import Recorder
@@ -31,7 +30,6 @@ class Session:
         self._summarize: Callable[[], None] | None = summarize
         self._process = os.getpid()
         self._finishing = RLock()
-        self._timed_out = False
         self._recorder = Recorder(writer, partial(main_folder, Path.cwd()))
         self._recorder.on_first_frame = self._first_frame
         self._recorder.sigterm.before_dying = self._finish
@@ -40,11 +38,7 @@ class Session:
     def run(self, program: Program) -> None:
         # Not a `finally`: the game may go on in its other threads and its own exit handlers.
         atexit.register(self._finish)
-        try:
-            program.run()
-        except LoopStopped:
-            if not self._timed_out:
-                raise
+        program.run()
 
     def _first_frame(self) -> None:
         self._recorder.sigterm.install()
@@ -54,13 +48,14 @@ class Session:
     def _end_after(self, seconds: float) -> None:
         SYSTEM_CLOCK.sleep(seconds)
         try:
-            self._timed_out = True
             loops = list(self._recorder.loops)
             self._recorder.close_writer(self._writer)
             # A game that is told to quit gets the chance to save before its loop is stopped.
             head_start = STOP_LOOPS_AFTER if hooks.ask_toolkits_to_quit() else 0
             SYSTEM_CLOCK.sleep(head_start)
             for loop in loops:
+                # A game that never stops its loop would take `LoopStopped` for a crash.
+                loop._stop_error = SystemExit
                 loop.stop()
             SYSTEM_CLOCK.sleep(FORCE_EXIT_AFTER - head_start)
         finally:

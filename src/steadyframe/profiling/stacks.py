@@ -71,6 +71,8 @@ def digest(sample: RawSample, table: SiteTable, *, sleep_is_waiting: bool) -> Di
         activity = "between"
     elif doing.kind in ("wait", "input"):
         return None
+    elif _is_awaiting(called, doing):
+        return Digested("sleep" if sleep_is_waiting else "code", (), ())
     elif any(place.code is Loop._run_pump.__code__ for place in below):
         activity = "events"
     elif doing.kind != "code" and in_machinery:
@@ -107,6 +109,12 @@ def _encloses(outer: Place, inner: Place) -> bool:
 
 def _is_main_loop(site: Site) -> bool:
     return site[:2] in MAIN_LOOPS or _is_qt_main_loop(site)
+
+
+def _is_awaiting(called: list[Site], doing: Doing) -> bool:
+    """asyncio is idle. The task that awaits is on no stack, and `asyncio.run` is not to blame."""
+    selects = doing.name == "asyncio.sleep" or any(s.function.endswith(".select") for s in called)
+    return selects and any(site[:2] == MAIN_LOOPS[2] for site in called)
 
 
 def _is_qt_main_loop(site: Site) -> bool:

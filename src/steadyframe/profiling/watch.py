@@ -6,6 +6,7 @@ from typing import TypeVar
 from steadyframe.core.clock import MICROSECOND, MILLISECOND, SYSTEM_CLOCK, Clock
 from steadyframe.profiling.batch import Batch, Row, Weighed
 from steadyframe.profiling.garbage import CollectionLog, RawCollection
+from steadyframe.profiling.menus import MenuSpotter
 from steadyframe.profiling.model import Source
 from steadyframe.profiling.sampler import RawSample, Sampler, SwitchInterval, can_sample
 from steadyframe.profiling.sites import SiteTable
@@ -94,6 +95,7 @@ class Watch:
         self._spent = dict.fromkeys(("code", "present", "events", "sleep", "wait", "input"), 0)
         self._current: Track | None = None
         self._current_rank = TIMER
+        self._menus = MenuSpotter()
         self._pauses = self._frames = self._last_start = self._muted_until = 0
         self.sampler = None
         if real_time and can_sample():
@@ -112,9 +114,15 @@ class Watch:
         """Whether the thread has slept or looked at the events since this frame began."""
         return self._pauses != frame.pauses
 
+    def has_presented(self, frame: OpenFrame) -> bool:
+        return self._spent["present"] != frame.spent[0]
+
     def frame_started(self, track: Track, now: int, period: float, late: int | None) -> None:
         """`period` is the target for the interval that ends now, or 0."""
         rank = _rank(track.source, period)
+        outer, menu_since = self._current, None
+        if rank == PRESENTING and outer is not None and outer is not track and outer.frame:
+            menu_since = self._menus.presented(outer.frame.start, now, self._pauses)
         if rank > self._current_rank and now < self._muted_until and track is not self._current:
             track.frame = None
             return
@@ -129,7 +137,7 @@ class Watch:
             self.unwritten[track] = None
         else:
             track.expected_interval = period
-        self._take_turn(track, now, rank, period)
+        self._take_turn(track, now, rank, period, menu_since)
         track.frame = OpenFrame(now, late or 0, spent, self.zones.restart())
         track.frame.pauses = self._pauses
         track.frame.follows_pause = frame is not None and self.has_paused(frame)
@@ -215,12 +223,17 @@ class Watch:
         spent = self._spent
         return spent["present"], spent["sleep"], spent["wait"], spent["input"]
 
-    def _take_turn(self, track: Track, now: int, rank: int, period: float) -> None:
+    def _take_turn(
+        self, track: Track, now: int, rank: int, period: float, menu_since: int | None
+    ) -> None:
         previous = self._current
         if previous is not None and previous is not track and _busy(previous):
-            if rank > max(self._current_rank, UNCAPPED_CLOCK):
+            if rank <= max(self._current_rank, UNCAPPED_CLOCK):
+                self._interrupt(previous, now)
+            elif menu_since is not None:
+                self._interrupt(previous, menu_since)
+            else:
                 return  # A loading screen that presents during a frame is part of that frame.
-            self._interrupt(previous, now)
         self._current, self._current_rank = track, rank
         self._frames += 1
         self._last_start = now

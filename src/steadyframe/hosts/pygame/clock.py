@@ -42,7 +42,10 @@ class Clock:
             self._ticked = True
             elapsed = self.loop._frame_start - self._made_at
         self._work_ms = work // MILLISECOND
-        self._ms, self._remainder = divmod(self._remainder + elapsed, MILLISECOND)
+        # The frame that makes up for a late one may be very short, but games divide by this.
+        least = int(0 < framerate <= 1000)
+        self._ms = max(least, (self._remainder + elapsed) // MILLISECOND)
+        self._remainder += elapsed - self._ms * MILLISECOND
         return self._ms
 
     def tick_busy_loop(self, framerate: float = 0) -> int:

@@ -128,12 +128,24 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
         def __init__(self) -> None:
             self._clock = original()
             self._track: Track | None = None
+            # Where this frame's ticks were called from, and the longest period that one asked for.
+            self._places: set[tuple[int, int]] = set()
+            self._period = 0.0
 
         def tick(self, framerate: float = 0) -> Any:
             return self._observe(self._clock.tick, framerate)
 
         def tick_busy_loop(self, framerate: float = 0) -> Any:
             return self._observe(self._clock.tick_busy_loop, framerate)
+
+        def get_fps(self) -> Any:
+            return self._clock.get_fps()
+
+        def get_time(self) -> Any:
+            return self._clock.get_time()
+
+        def get_rawtime(self) -> Any:
+            return self._clock.get_rawtime()
 
         def __getattr__(self, name: str) -> Any:
             return getattr(object.__getattribute__(self, "_clock"), name)
@@ -142,15 +154,30 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             return repr(self._clock)
 
         def _observe(self, tick: AnyFunction, framerate: float) -> Any:
-            now = SYSTEM_CLOCK.now_ns()
+            now, caller = SYSTEM_CLOCK.now_ns(), sys._getframe(2)
+            place = id(caller.f_code), caller.f_lasti
             if self._track is None:
-                self._track = track_for(self, sys._getframe(2))
+                self._track = track_for(self, caller)
             else:
                 long_lived.add(self._track)
-            recorder.end_work(self._track, now)
+            continues = self._is_second_tick(self._track, place)
+            if continues:
+                tick = hooks.timed(tick, Doing("wait", "Clock.tick"))
+            else:
+                recorder.end_work(self._track, now)
             elapsed = tick(framerate)
-            period = SECOND / float(framerate) if framerate > 0 else 0
-            recorder.start_frame(self._track, SYSTEM_CLOCK.now_ns(), period)
+            self._period = max(self._period, SECOND / float(framerate) if framerate > 0 else 0)
+            if not continues:
+                recorder.start_frame(self._track, SYSTEM_CLOCK.now_ns(), self._period)
+                self._places, self._period = set(), 0.0
+            self._places.add(place)
             return elapsed
+
+        def _is_second_tick(self, track: Track, place: tuple[int, int]) -> bool:
+            """Some games tick once for `dt` and once more to wait, with nothing shown between."""
+            if not self._places or place in self._places or track.frame is None:
+                return False
+            watch = recorder.watch_if_any()
+            return watch is not None and not watch.has_presented(track.frame)
 
     return Clock

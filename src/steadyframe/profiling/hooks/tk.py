@@ -31,7 +31,8 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
     hooks.recorder.sigterm.install()
     one_shots = OneShots(hooks.recorder)
     updates = Track("update", "tkinter")
-    callback_starts: list[int] = []
+    # For each running callback, when it first called `update`.
+    first_updates: list[int | None] = []
 
     def arming(original: AnyFunction) -> AnyFunction:
         sleep = hooks.timed(original, Doing("sleep", "after"))
@@ -47,11 +48,11 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
             def callback(*args: Any, **kwargs: Any) -> None:
                 frames.fired(delay_ms)
-                callback_starts.append(SYSTEM_CLOCK.now_ns())
+                first_updates.append(None)
                 try:
                     func(*args, **kwargs)
                 finally:
-                    callback_starts.pop()
+                    first_updates.pop()
                     with suppress(tkinter.TclError):
                         frames.rest_after_painting()
 
@@ -65,9 +66,13 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
         def update(widget: Any) -> None:
             timed(widget)
-            # A timer's frame may update as it draws. A callback that stays is a loop itself.
-            if not callback_starts or SYSTEM_CLOCK.now_ns() - callback_starts[-1] > PAUSE:
-                hooks.mark_frame(updates)
+            # A timer's frame may update as it draws. One that keeps on doing so is a loop itself.
+            if first_updates:
+                now = SYSTEM_CLOCK.now_ns()
+                first_updates[-1] = first = first_updates[-1] or now
+                if now - first <= PAUSE:
+                    return
+            hooks.mark_frame(updates)
 
         return update
 
