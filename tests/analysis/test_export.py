@@ -7,6 +7,7 @@ import pytest
 from support import (
     FIXTURE,
     PRESENTMON,
+    TIMES,
     cli,
     cli_json,
     log_file,
@@ -45,6 +46,12 @@ def test_csv_reads_back_whatever_the_zones_are_called_and_however_it_is_sorted()
     log_file(header + "".join(reversed(rows)), "sorted.csv")
     original, copy = (load(each, start_s=1).frametime_ms for each in (path, "sorted.csv"))
     assert list(copy) == pytest.approx(list(original))
+
+
+def test_two_exports_that_were_joined_stay_one_after_the_other():
+    cli("export", log_file(PRESENTMON + presentmon()), "-o", "out.csv")
+    text = Path("out.csv").read_text("utf-8-sig")
+    assert list(load(log_file(text + text.partition("\n")[2])).frametime_ms) == TIMES * 2
 
 
 @pytest.mark.parametrize("length", [250, 300])

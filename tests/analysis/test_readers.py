@@ -176,8 +176,8 @@ def test_a_totals_row_is_no_frame(first, label):
 
 
 def test_several_footers_are_no_frames():
-    log = load(log_file(PLAIN_CSV + "Mittelwert,17\nMax,48.5\n"))
-    assert (list(log.frametime_ms), log.skipped) == (TIMES, 2)
+    log = load(log_file(PLAIN_CSV + "Mittelwert,17\nMax,48.5\n1% low,20\n" * 4))
+    assert (list(log.frametime_ms), log.skipped) == (TIMES, 12)
 
 
 def test_frames_that_only_look_like_totals_are_kept():
@@ -189,7 +189,7 @@ def test_frames_that_only_look_like_totals_are_kept():
     ("header", "whole", "last"),
     [
         ("n;dt_ms", "1;16", "2;16,739"),
-        ("n;dt_ms", "1;16", "2;16.739"),
+        ("n;dt_ms", "1;16", "2;16.7390"),
         ("dt_ms", "16", "16.739"),
         ("dt_ms", "16", "16,7390"),
         ("place,dt_ms", '"3,4",16.125', '"3,4",16.739'),
@@ -226,6 +226,13 @@ def test_rows_sorted_by_frame_time_are_never_taken_in_silence():
 
 def test_sampling_at_about_the_frame_rate_is_noticed():
     assert load(log_file(mangohud(every_ms=15))).sampled
+    assert not load(log_file(mangohud([17] * 60, every_ms=16.667))).sampled
+
+
+def test_a_column_that_the_user_names_is_read_though_its_rows_are_far_apart():
+    path = log_file("time_s,update_ms\n" + "".join(f"{n / 8},2\n" for n in range(40)))
+    log = load(path, column="update_ms")
+    assert (len(log), "0.125 s apart" in log.warnings[0]) == (40, True)
 
 
 def test_a_jump_in_mangohuds_clock_does_not_make_it_sampled():
@@ -281,6 +288,7 @@ def test_a_sampled_mangohud_log_has_its_true_duration_and_no_hitch_count():
         ("Monday\n\n00, 1-1-2024, Hardware monitoring log v1.6\n02, Frametime\n", "Afterburner"),
         ("Time,Frame Time [ms]\n" + "".join(f"9:05:0{2 * n}.5,16\n" for n in range(5)), "sensor"),
         ("elapsed_s,dt_ms\n" + "".join(f"{n / 2},16\n" for n in range(5)), "sensor log"),
+        ("n;dt_ms\n" + "1;16\n" * 300 + "2;1.250\n", "decimal point or grouped thousands"),
         ("dt_s\n0.00\n0.00\n0.01\n", "rounded"),
         ("pid,dt_ms\n" + "".join(f"1,{500 + 16 * n}\n" for n in range(40)), "timestamps"),
         ("".join(f'"{row}"\n' for row in CLEAN["presentmon"].splitlines()), "single cell"),
@@ -356,11 +364,13 @@ def test_a_slow_game_does_not_lose_to_a_process_with_more_frames(bystander, fram
     assert "--process" in refusal("check", path, "--min-fps", 60)
 
 
-def test_a_fast_game_is_taken_beside_slower_programs_and_over_its_own_splash_screen():
-    beside = presentmon([33] * 150, "firefox.exe", 7) + presentmon([1000] * 20, "clock.exe", 8)
+def test_a_fast_game_is_taken_beside_slower_programs_and_a_doubtful_swap_chain_is_asked_for():
+    beside = presentmon([33] * 250, "firefox.exe", 7) + presentmon([1000] * 20, "clock.exe", 8)
     assert times(log_file(PRESENTMON + beside + presentmon([8] * 600))) == [8] * 600
     splash = presentmon([4] * 300, chain="0x1")
-    assert times(log_file(PRESENTMON + splash + presentmon([50] * 100))) == [50] * 100
+    assert "--swap-chain" in refusal(
+        "stats", log_file(PRESENTMON + splash + presentmon([50] * 100))
+    )
 
 
 def test_a_time_range():

@@ -159,8 +159,8 @@ def test_os_exit_loses_less_than_a_second():
         ENDLESS,
         "import steadyframe\nloop = steadyframe.Loop(100)\nwhile True: loop.tick()",
         FRAMES.replace("11", "5") + "    import time; time.sleep(1000)",
-        "from steadyframe import Loop\nloop = Loop(100)\ntry:\n    while True: loop.tick()\n"
-        "except Exception:\n    raise SystemExit('crashed')",
+        "from steadyframe.hosts.pygame import Clock\nc = Clock()\n"
+        "try:\n    while True: c.tick(100)\nexcept Exception:\n    raise SystemExit('crashed')",
         "import steadyframe, threading\nticks = iter(steadyframe.Loop(100).tick, None)\n"
         "threading.Thread(target=all, args=[ticks]).start()",
     ],
@@ -173,6 +173,19 @@ def test_seconds_counts_from_the_first_frame_and_ends_with_status_0(game):
     capture = read_capture(Path("a.frames"))
     assert capture.complete
     assert capture.choose().frames >= 4
+
+
+def test_seconds_lets_a_game_that_catches_the_stop_save():
+    game = """
+        import steadyframe
+        loop = steadyframe.Loop(100)
+        try:
+            while True:
+                loop.tick()
+        except steadyframe.LoopStopped:
+            print("saved the game")
+    """
+    assert run("--seconds", 0.3, script(game)).stdout.startswith("saved the game")
 
 
 def test_hooks_are_gone_afterwards():

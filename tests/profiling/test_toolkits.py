@@ -109,7 +109,7 @@ class TestPygame:
             "menu (game.py)"
         ]
 
-    @pytest.mark.parametrize("pause", ["pygame.event.get(); burn(10)", "pygame.time.wait(10)"])
+    @pytest.mark.parametrize("pause", ["pygame.event.get(); burn(2)", "pygame.time.wait(2)"])
     def test_a_menu_with_no_clock_stays_apart_but_the_loading_before_it_does_not(self, pause):
         body = f"""
             clock = pygame.time.Clock()
@@ -118,7 +118,7 @@ class TestPygame:
                 if index == 30:
                     burn(400)
                 if index in (10, 30):
-                    for _ in range(70):
+                    for _ in range(300):
                         {pause}
                         pygame.display.flip()
                 clock.tick(20)
@@ -127,12 +127,15 @@ class TestPygame:
         assert (loop.frames, 9 in loop.hitch_rows, 29 in loop.hitch_rows) == (39, False, True)
         assert 400 <= loop.interval_ms[29] < 1000
 
-    def test_a_loading_screen_that_ignores_events_is_a_hitch(self):
-        body = """
+    @pytest.mark.parametrize(
+        ("steps", "step"), [(50, "burn(10)"), (13, "burn(40); pygame.event.pump()")]
+    )
+    def test_a_loading_screen_is_a_hitch(self, steps, step):
+        body = f"""
             clock = pygame.time.Clock()
             for index in range(25):
-                for _ in range(50 * (index == 10)):
-                    burn(10)
+                for _ in range({steps} * (index == 10)):
+                    {step}
                     pygame.display.flip()
                 clock.tick(20)
         """
@@ -149,6 +152,18 @@ class TestPygame:
         assert (loop.frames in (24, 25), loop.stats().target_fps) == (True, 50)
         assert culprit(loop) == "load_level"
         assert statistics.median(loop.work_ms) < 15
+
+    def test_a_frame_that_skips_drawing_is_still_a_frame(self):
+        body = """
+            clock = pygame.time.Clock()
+            for index in range(25):
+                if index % 3:
+                    clock.tick(50)
+                    continue
+                pygame.display.flip()
+                clock.tick(50)
+        """
+        assert recorded(self.START, body).frames == 24
 
     def test_several_rectangles_are_one_frame(self):
         body = """
@@ -233,6 +248,20 @@ class TestTk:
         causes = [frame.cause for frame in slow_frames(loop) if frame.ms >= 80]
         assert loop.name == "step (game.py)"
         assert [cause.site and cause.site.function for cause in causes] == ["autosave"] * 7
+
+    def test_a_game_that_seldom_draws_is_not_a_chore(self):
+        body = """
+            def poll():
+                root.after(90, poll)
+                burn(0.3)
+            def step(left):
+                burn(30)
+                root.after(450, step, left - 1) if left else root.quit()
+            poll()
+            root.after(0, step, 6)
+            root.mainloop()
+        """
+        assert recorded(self.START, body).name == "step (game.py)"
 
     def test_a_slow_timer_that_updates_is_still_a_timer(self):
         body = """

@@ -38,9 +38,6 @@ ASYNC_TURNS = 3 if SYSTEM_CLOCK.can_block else 1
 class LoopStopped(Exception):
     """Raised by `Loop.tick()` once the loop has been stopped."""
 
-    def __str__(self) -> str:
-        return "the loop was stopped"
-
 
 class Loop:
     """Runs frames at a steady rate: iterate with `for` or `async for`, or call `tick()`.
@@ -92,7 +89,7 @@ class Loop:
         self.paused = False
         self._speed = 1.0
         self._stopped = False
-        self._stop_error: type[BaseException] = LoopStopped
+        self._stop_error: type[Exception] = LoopStopped
         self._loading_since: int | None = None
         self._made_in = sys._getframe(1).f_code  # Names the loop in a capture.
 
@@ -161,7 +158,7 @@ class Loop:
         try:
             while True:
                 yield self.tick()
-        except self._stop_error:
+        except LoopStopped:
             if not self._stopped:
                 raise
 
@@ -178,7 +175,7 @@ class Loop:
             while (delay := self._host_delay()) is not None:
                 await sleep(delay)
             return self._start_frame()
-        except self._stop_error:
+        except LoopStopped:
             if not self._stopped:
                 raise
             raise StopAsyncIteration from None
@@ -205,7 +202,7 @@ class Loop:
         """Do what is due during a wait. Returns when to look again, or None if nothing else
         comes before the frame."""
         if self._stopped:
-            raise self._stop_error
+            raise self._stop_error("the loop was stopped")
         if self._target_fps != self._scheduled_fps:
             self._retarget(self._target_fps)
         if self._schedule is None or not self._index:
@@ -242,7 +239,7 @@ class Loop:
             start = self._waiter.approach(schedule.deadline)
             late, frame.missed = schedule.start(start)
             if self._stopped:
-                raise self._stop_error
+                raise self._stop_error("the loop was stopped")
         period = 0.0 if schedule is None else schedule.period
         if index:
             meter._periods.append(period)

@@ -13,7 +13,7 @@ class Observed(Protocol):
     _index: int
     _vsync: bool
     _made_in: CodeType
-    _stop_error: type[BaseException]
+    _stop_error: type[Exception]
 
     def stop(self) -> None: ...
 

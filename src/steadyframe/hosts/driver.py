@@ -5,7 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from steadyframe.core.frame import Frame
-from steadyframe.core.loop import Loop
+from steadyframe.core.loop import Loop, LoopStopped
 
 Callback = Callable[[], None]
 
@@ -90,7 +90,7 @@ class Driver:
             elif not self._closed:
                 after_painting(self._timer, partial(self._advance, after_frame=True))
         except BaseException as error:
-            asked_to_stop = isinstance(error, loop._stop_error) and loop.stopped
+            asked_to_stop = isinstance(error, LoopStopped) and loop.stopped
             loop.stop()
             self.close()
             if not asked_to_stop:

@@ -24,8 +24,8 @@ SOURCES: dict[Source, str] = {
 CONVINCING_FRAMES = 5
 # Shares of the longest running time.
 BRIEF, ABOUT_AS_LONG = 0.25, 0.85
-# A timer that rests this long is a chore such as an autosave, if one that is this quick does
-# this share of its work.
+# A timer that rests this long is a chore such as an autosave, if it holds up one that is this
+# quick and does this share of its work.
 CHORE_REST_MS, ANIMATION_MS, ANIMATION_SHARE = 400, 100, 0.03
 
 # What the thread was doing when it was sampled. "between" is code that ran in the time between
@@ -209,7 +209,7 @@ def _is_chore(timer: LoopCapture, timers: Sequence[LoopCapture]) -> bool:
     """Or else the worse a chore's hitches were, the more surely it would hide them."""
     work_ms = sum(timer.work_ms)
     return timer.duration_ms - work_ms > CHORE_REST_MS * timer.frames and any(
-        other.duration_ms < ANIMATION_MS * other.frames
+        other.duration_ms / other.frames < min(ANIMATION_MS, work_ms / timer.frames)
         and sum(other.work_ms) >= ANIMATION_SHARE * work_ms
         for other in timers
     )

@@ -4,13 +4,14 @@ import _thread
 import atexit
 import os
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from threading import RLock
 
 from steadyframe.core.clock import SYSTEM_CLOCK
+from steadyframe.core.loop import LoopStopped
 from steadyframe.profiling import hooks
 from steadyframe.profiling.program import Program, main_folder
 from steadyframe.profiling.recorder import Recorder
@@ -18,6 +19,12 @@ from steadyframe.profiling.writer import CaptureWriter
 
 # Seconds from asking the toolkit to quit until loops are stopped, and until the exit is forced.
 STOP_LOOPS_AFTER, FORCE_EXIT_AFTER = 0.5, 2.0
+
+
+class TimeIsUp(LoopStopped, SystemExit):
+    """If the game does not catch it, it ends the thread or the program quietly."""
+
+    code = 0
 
 
 class Session:
@@ -29,7 +36,7 @@ class Session:
         self._seconds = seconds
         self._summarize: Callable[[], None] | None = summarize
         self._process = os.getpid()
-        self._finishing = RLock()
+        self._finishing = threading.RLock()
         self._recorder = Recorder(writer, partial(main_folder, Path.cwd()))
         self._recorder.on_first_frame = self._first_frame
         self._recorder.sigterm.before_dying = self._finish
@@ -53,9 +60,10 @@ class Session:
             # A game that is told to quit gets the chance to save before its loop is stopped.
             head_start = STOP_LOOPS_AFTER if hooks.ask_toolkits_to_quit() else 0
             SYSTEM_CLOCK.sleep(head_start)
+            report = threading.excepthook  # It is quiet about `SystemExit`, but not a subclass.
+            threading.excepthook = lambda end: None if end.exc_type is TimeIsUp else report(end)
             for loop in loops:
-                # A game that never stops its loop would take `LoopStopped` for a crash.
-                loop._stop_error = SystemExit
+                loop._stop_error = TimeIsUp
                 loop.stop()
             SYSTEM_CLOCK.sleep(FORCE_EXIT_AFTER - head_start)
         finally:

@@ -122,7 +122,8 @@ class Watch:
         rank = _rank(track.source, period)
         outer, menu_since = self._current, None
         if rank == PRESENTING and outer is not None and outer is not track and outer.frame:
-            menu_since = self._menus.presented(outer.frame.start, now, self._pauses)
+            worked = self._spent["code"]
+            menu_since = self._menus.presented(outer.frame.start, now, worked, self._pauses)
         if rank > self._current_rank and now < self._muted_until and track is not self._current:
             track.frame = None
             return

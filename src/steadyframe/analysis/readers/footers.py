@@ -10,7 +10,10 @@ from steadyframe.analysis.readers.layouts import Header, cells_of
 
 MOST_FOOTERS = 8
 TAIL = 4096
-LABEL = re.compile(r"(?i)(grand )?(totals?|sum|average|avg|mean|median|min(imum)?|max(imum)?):?")
+LABEL = re.compile(
+    r"(?i)((grand |sub)?totals?|sum|count|average|avg|mean|median|std?ev|(min|max)(imum)?):?"
+)
+NUMBER = re.compile(r"-?\d[\d.,]*([eE][-+]?\d+)?")
 # A spreadsheet saves a sum as it shows it, rounded, and a mean may stand above it.
 SUM_TOLERANCE = 0.005
 # Among fewer frames, a real one may well equal the sum of the rest.
@@ -23,19 +26,24 @@ def without_labelled(data: bytes, header: Header) -> tuple[bytes, int]:
     Their first cell is no number though its column holds numbers, or is a word such as
     "Average" that no other row nearby starts with.
     """
-    lines = data[-TAIL:].splitlines(keepends=True)
-    rows = [cells_of(line.decode(errors="replace"), header.delimiter) for line in lines]
-    labels = Counter(row[0] for row in rows if row)
-    is_numbered = _is_numbered(header)
-    length, count = len(data), 0
-    for line, row in zip(reversed(lines), reversed(rows), strict=True):
-        if any(row):
-            is_named = labels[row[0]] == 1 and LABEL.fullmatch(row[0])
-            if not is_named and not (is_numbered and not row[0][:1].isdigit()):
-                break
-            count += 1
-        length -= len(line)
-    return (data[:length], count) if 0 < count <= MOST_FOOTERS else (data, 0)
+    lines = data[-TAIL:].splitlines(keepends=True)[len(data) > TAIL :]
+    rows, in_quotes = [], False
+    for line in reversed(lines):
+        is_odd = bool(line.count(b'"') % 2)
+        is_note = in_quotes or is_odd  # Part of a cell of several lines.
+        rows.append([] if is_note else cells_of(line.decode(errors="replace"), header.delimiter))
+        in_quotes ^= is_odd
+    rows.reverse()
+    labels = Counter(row[0] for row in rows if any(row))
+    if _is_numbered(header):
+        found = {label for label in labels if not NUMBER.fullmatch(label)}
+    else:
+        found = {label for label in labels if labels[label] == 1 and LABEL.fullmatch(label)}
+    count = sum(labels[label] for label in found)
+    if not 0 < count < labels.total() / 2:
+        return data, 0
+    kept = (line for line, row in zip(lines, rows, strict=True) if not row or row[0] not in found)
+    return data[: -sum(map(len, lines))] + b"".join(kept), count
 
 
 def without_sum(
@@ -54,5 +62,5 @@ def without_sum(
 
 
 def _is_numbered(header: Header) -> bool:
-    body = header.first_rows[:-MOST_FOOTERS]
-    return bool(body) and all(row[0][:1].isdigit() for row in body)
+    body = header.first_rows[: len(header.first_rows) // 2]
+    return bool(body) and all(NUMBER.fullmatch(row[0]) for row in body)

@@ -100,7 +100,7 @@ def _presentmon(
     others = tuple(str(stream) for stream in ranked if stream != chosen)
     times = pl.concat(parts[found[chosen]])
     parts.clear()
-    times, warnings = _frame_times(header, times, header.unit, choices.unit)
+    times, warnings = _frame_times(header, times, header.unit, choices)
     subject = chosen.name or None
     return _log(path, header, times, subject=subject, others=others, warnings=warnings), table
 
@@ -113,7 +113,7 @@ def _mangohud(
     # Versions up to 0.6.8 wrote microseconds under the same name; the fps column tells which.
     in_microseconds = POLARS.median(rows["fps"] * rows["frametime"]) > 30_000
     unit = "us" if in_microseconds else "ms"
-    ms, warnings = _frame_times(header, rows["frametime"], unit, choices.unit)
+    ms, warnings = _frame_times(header, rows["frametime"], unit, choices)
     steps, frames = rows["elapsed"].diff()[1:] * MS_PER_UNIT["ns"], ms[1:]
     if len(steps):
         # Time jumps about at a damaged cell, and back where logs were joined.
@@ -142,8 +142,11 @@ def _export(
     present = {name: simplified(name) for name in optional if simplified(name) in header.names}
     table = Table(path, header, ["frametimems", *present.values()], ["measuredbetween"])
     rows = pl.concat(table.pieces(progress))
-    if "start_ms" in present:  # It may have been sorted in a spreadsheet.
-        rows = rows.sort(present["start_ms"], maintain_order=True)
+    if "start_ms" in present and not (starts := rows[present["start_ms"]]).is_sorted():
+        if starts.is_unique().all():  # Sorted by something else in a spreadsheet.
+            rows = rows.sort(starts.name)
+        else:  # Two files, joined.
+            del present["start_ms"]
     stated = (rows["measuredbetween"][0] or "").strip().casefold()
     kind = next((k for k in get_args(IntervalKind) if k.casefold() == stated), "unstated events")
     columns = {name: rows[column] for name, column in present.items()}
@@ -157,14 +160,15 @@ def _plain(
         return _presentmon(path, header, choices, progress)  # Never pool processes.
     table = Table(path, header, list(header.layout.frame_time), [])
     values = pl.concat(table.pieces(progress)).to_series()
-    ms, warnings = _frame_times(header, values, header.unit, choices.unit)
+    ms, warnings = _frame_times(header, values, header.unit, choices)
     return _log(path, header, ms, warnings=warnings), table
 
 
 def _frame_times(
-    header: Header, values: pl.Series, stated: str | None, asked: str | None
+    header: Header, values: pl.Series, stated: str | None, choices: Choices
 ) -> tuple[pl.Series, tuple[str, ...]]:
     """A column in milliseconds, and any doubts about it."""
+    asked = choices.unit
     warnings = sequence.check_not_sorted(header, values)
     if header.layout.family == "plain":
         sequence.refuse_timestamps(header, values)
@@ -173,7 +177,7 @@ def _frame_times(
         warnings += (f"its frame times say that they are in {unit}, so --unit {asked} is not used",)
     ms = values * MS_PER_UNIT[unit]
     if header.layout.family == "plain":
-        sequence.refuse_sensor_log(header, ms)
+        warnings += sequence.check_not_sensor_log(header, ms, insisted=choices.column is not None)
     return ms, warnings
 
 

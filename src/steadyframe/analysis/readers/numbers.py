@@ -8,6 +8,10 @@ from steadyframe.analysis.log import LogError
 from steadyframe.analysis.readers.layouts import Header
 
 OTHER_MARK = {".": ",", ",": "."}
+AMBIGUOUS = (
+    "{} could have a decimal {} or grouped thousands; "
+    "save the file with commas between cells, decimal points and no grouping"
+)
 
 
 def decimal_mark(header: Header, own: list[str]) -> str | None:
@@ -28,12 +32,23 @@ def decimal_mark(header: Header, own: list[str]) -> str | None:
             return _unless_mangled(max(votes, key=votes.__getitem__), header)
     if with_comma is None:
         return "." if with_point else None
-    if header.delimiter == ";" and len(header.names) > 1:
+    if has_semicolons(header):
         return ","
-    raise LogError(
-        f"{with_comma} could have a decimal comma or grouped thousands; "
-        "save the numbers with a decimal point and no grouping"
-    )
+    raise LogError(AMBIGUOUS.format(with_comma, "comma"))
+
+
+def late_decimal_mark(header: Header, cells: list[str]) -> str:
+    """From the first cells with a mark, far below rows of whole numbers."""
+    mark = decimal_mark(header, cells) or "."
+    is_proved = any(_proves(mark, cell) for cell in cells)
+    if mark == "." and cells and has_semicolons(header) and not is_proved:
+        raise LogError(AMBIGUOUS.format(cells[0], "point"))
+    return mark
+
+
+def has_semicolons(header: Header) -> bool:
+    """As spreadsheets write where the comma is the decimal mark and the point groups."""
+    return header.delimiter == ";" and len(header.names) > 1
 
 
 def to_number(text: pl.Expr, mark: str) -> pl.Expr:

@@ -38,14 +38,19 @@ def refuse_timestamps(header: Header, values: pl.Series) -> None:
             raise LogError("its values only rise, so they are timestamps and not frame times")
 
 
-def refuse_sensor_log(header: Header, ms: pl.Series) -> None:
+def check_not_sensor_log(header: Header, ms: pl.Series, *, insisted: bool) -> tuple[str, ...]:
+    """Only warns if the user named the column, which may time one part of a slow frame."""
     for steps, ms_per_unit in _steps(header):
         step_ms = median(steps) * ms_per_unit
-        if step_ms >= max(SENSOR_STEP_MS, SENSOR_STEP_FRAMES * POLARS.median(ms)):
+        if step_ms >= SENSOR_STEP_MS and step_ms >= SENSOR_STEP_FRAMES * POLARS.median(ms):
+            apart = f"its rows are {step_ms / 1000:g} s apart"
+            if insisted:
+                return (f"{apart}, so this column does not hold every frame's whole time",)
             raise LogError(
-                f"a sensor log: its rows are {step_ms / 1000:g} s apart, so they are periodic "
-                "samples and not frames; record a frame log with PresentMon"
+                f"a sensor log: {apart}, so they are periodic samples and not frames; "
+                "record a frame log with PresentMon"
             )
+    return ()
 
 
 def check_not_sorted(header: Header, values: pl.Series) -> tuple[str, ...]:
@@ -67,7 +72,8 @@ def are_samples(steps: pl.Series, frames: pl.Series) -> bool:
     frame, apart = POLARS.median(frames), POLARS.median((steps - frames).abs())
     # A pause upsets the totals and a spreadsheet's rounding upsets the medians, so both count.
     totals_differ = abs(POLARS.total(steps) - POLARS.total(frames)) / (POLARS.total(frames) or 1)
-    if POLARS.median((steps - step).abs()) < apart / 4:
+    is_rounding = apart <= 0.5 and (frames == frames.round()).all()
+    if POLARS.median((steps - step).abs()) < apart / 4 and not is_rounding:
         return min(apart / (frame or 1), totals_differ) > EVEN_SAMPLING_TOLERANCE
     return min(abs(step - frame) / (frame or 1), totals_differ) > SAMPLING_TOLERANCE
 

@@ -58,14 +58,17 @@ def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -
     rivals = [other for other in wanted[1:] if _is_rival(other, first)]
     if any(rival[:2] != first[:2] for rival in rivals):
         raise LogError(f"pass --process with the game's name or pid: {_listed([first, *rivals])}")
-    # Of one process's swap chains, the game's is the one that stays.
-    return max([first, *rivals], key=lambda stream: stream.seconds)
+    if rivals:
+        raise LogError(f"pass --swap-chain with the game's address: {_listed([first, *rivals])}")
+    return first
 
 
 def _is_rival(other: Stream, first: Stream) -> bool:
     """Frame counts alone would favour a bystander the more, the slower the game runs."""
     if other[:2] != first[:2] and other.frames >= RIVAL_SHARE * first.frames:
         return True
+    if _bare(other.application) in DESKTOP_PROGRAMS and not first.may_be_anything:
+        return False
     share = RIVAL_SHARE if first.may_be_anything and not other.may_be_anything else CLEARLY_LONGER
     return share * first.seconds < other.seconds <= other.frames / SLOWEST_GAME_FPS
 

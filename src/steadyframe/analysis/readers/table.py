@@ -15,7 +15,12 @@ import polars as pl
 from steadyframe.analysis.log import LogError
 from steadyframe.analysis.readers import footers
 from steadyframe.analysis.readers.layouts import LEADING_LINES, Header, cells_of
-from steadyframe.analysis.readers.numbers import decimal_mark, to_number
+from steadyframe.analysis.readers.numbers import (
+    decimal_mark,
+    has_semicolons,
+    late_decimal_mark,
+    to_number,
+)
 
 # Pieces keep memory flat, and confine the careful path to where it is needed.
 PIECE = 1 << 22
@@ -102,7 +107,8 @@ class Table:
 
     def _parse_clean(self, data: bytes) -> pl.DataFrame | None:
         """The fast path. None unless every row is whole and plainly written."""
-        if self._mark == "," or b'"' in data:
+        may_group = self._mark == "," or (self._mark is None and has_semicolons(self._header))
+        if may_group or b'"' in data:
             return None
         numbers = {str(self._wanted[name]): pl.Float64 for name in self._numbers}
         last, beyond = str(self._width - 1), str(self._width)
@@ -136,7 +142,7 @@ class Table:
         """For a file whose first rows hold only whole numbers."""
         cells = pl.concat(piece[name] for name in self._numbers).str.strip_chars()
         marked = cells.filter(cells.str.contains(r"^[\d.,]*[.,]\d+$"))
-        return decimal_mark(self._header, marked.head(LEADING_LINES).to_list()) or "."
+        return late_decimal_mark(self._header, marked.head(LEADING_LINES).to_list())
 
     def _records(self, text: str) -> list[str]:
         """The lines, with those joined that one quoted cell spans."""

@@ -5,7 +5,7 @@ import sys
 
 from steadyframe.core import clock as clocks
 from steadyframe.core.clock import MILLISECOND, SECOND
-from steadyframe.core.loop import Loop
+from steadyframe.core.loop import Loop, LoopStopped
 
 
 class Clock:
@@ -31,7 +31,7 @@ class Clock:
         the last call, with the fraction carried into the next, so that their sum is true."""
         self.loop.target_fps = None if framerate <= 0 or framerate == math.inf else framerate
         if self._ticked:
-            elapsed = round(self.loop.tick().raw_dt * SECOND)
+            elapsed = round(self._wait() * SECOND)
             work = self.loop._work
         else:
             # A loop's first frame starts at once, but pygame's counts from the clock's making.
@@ -62,6 +62,15 @@ class Clock:
 
     def get_fps(self) -> float:
         return self.loop.meter.fps
+
+    def _wait(self) -> float:
+        try:
+            return self.loop.tick().raw_dt
+        except LoopStopped as stop:
+            # From `run --seconds`. A pygame game would take any `Exception` for a crash.
+            if isinstance(stop, SystemExit):
+                raise SystemExit from None
+            raise
 
     def __repr__(self) -> str:
         return f"<Clock(fps={self.get_fps():.2f})>"

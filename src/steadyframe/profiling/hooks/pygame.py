@@ -128,8 +128,8 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
         def __init__(self) -> None:
             self._clock = original()
             self._track: Track | None = None
-            # Where this frame's ticks were called from, and the longest period that one asked for.
-            self._places: set[tuple[int, int]] = set()
+            # Where the tick that began this frame was called from, and whether it had a cap.
+            self._began: tuple[tuple[int, int], bool] | None = None
             self._period = 0.0
 
         def tick(self, framerate: float = 0) -> Any:
@@ -160,24 +160,24 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
                 self._track = track_for(self, caller)
             else:
                 long_lived.add(self._track)
-            continues = self._is_second_tick(self._track, place)
+            continues = self._is_second_tick(self._track, place, capped=framerate > 0)
             if continues:
                 tick = hooks.timed(tick, Doing("wait", "Clock.tick"))
             else:
                 recorder.end_work(self._track, now)
             elapsed = tick(framerate)
             self._period = max(self._period, SECOND / float(framerate) if framerate > 0 else 0)
+            self._began = None if continues else (place, framerate > 0)
             if not continues:
                 recorder.start_frame(self._track, SYSTEM_CLOCK.now_ns(), self._period)
-                self._places, self._period = set(), 0.0
-            self._places.add(place)
+                self._period = 0.0
             return elapsed
 
-        def _is_second_tick(self, track: Track, place: tuple[int, int]) -> bool:
+        def _is_second_tick(self, track: Track, place: tuple[int, int], *, capped: bool) -> bool:
             """Some games tick once for `dt` and once more to wait, with nothing shown between."""
-            if not self._places or place in self._places or track.frame is None:
+            if self._began is None or self._began[0] == place or self._began[1] == capped:
                 return False
-            watch = recorder.watch_if_any()
-            return watch is not None and not watch.has_presented(track.frame)
+            watch, frame = recorder.watch_if_any(), track.frame
+            return watch is not None and frame is not None and not watch.has_presented(frame)
 
     return Clock
