@@ -27,6 +27,8 @@ BRIEF, ABOUT_AS_LONG = 0.25, 0.85
 # A timer that rests this long is a chore such as an autosave, if it holds up one that is this
 # quick and does this share of its work.
 CHORE_REST_MS, ANIMATION_MS, ANIMATION_SHARE = 400, 100, 0.03
+# Even a timer that finds nothing to do takes about this long, which says little of how busy it is.
+EMPTY_CALL_MS = 0.5
 
 # What the thread was doing when it was sampled. "between" is code that ran in the time between
 # frames, such as an event handler, and held the next frame up.
@@ -202,7 +204,9 @@ def _main_loop(loops: Sequence[LoopCapture]) -> LoopCapture:
     began = min(loop.start_ms[-1] for loop in rivals)
     rivals = [loop for loop in rivals if not _is_chore(loop, rivals)]
     rivals += [each for each in convincing if each.source == "update" and each.start_ms[-1] > began]
-    return max(rivals, key=lambda loop: sum(loop.work_ms))
+    return max(
+        rivals, key=lambda loop: sum(max(ms - EMPTY_CALL_MS, ms / 10) for ms in loop.work_ms)
+    )
 
 
 def _is_chore(timer: LoopCapture, timers: Sequence[LoopCapture]) -> bool:
