@@ -42,7 +42,7 @@ def check(log: FrameLog, limits: Limits) -> list[Outcome]:
     if not isinstance(log, FrameLog) or not isinstance(limits, Limits):
         raise TypeError("log must come from load(), and limits must be Limits(...)")
     if all(limit is None for limit in limits):
-        raise LogError("no limits: give some as flags, or in [tool.steadyframe] in pyproject.toml")
+        raise LogError(f"no limits: give some as flags, or in [{TABLE}] in pyproject.toml")
     log.require_every_frame("a pass or a fail")
     log.require_enough_to_judge()
     figures = log.figures()

@@ -51,9 +51,10 @@ def attach(window: Any, loop: Loop, on_frame: Callable[[Frame], object]) -> None
                 top_level().finished.connect(closing)
 
         def eventFilter(self, watched: Any, event: Any) -> bool:
-            if event.type() == events.Close:
+            kind = event.type()
+            if kind == events.Close:
                 closing()
-            elif event.type() == events.Show and watched is window and not event.spontaneous():
+            elif kind == events.Show and watched is window and not event.spontaneous():
                 self.watch()  # A widget is often put into its window after it is attached.
             return False
 

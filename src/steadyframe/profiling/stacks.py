@@ -15,10 +15,12 @@ LIBRARY_FRAMES_KEPT = 24
 ORDINARY_OWN_FRAMES, ORDINARY_LIBRARY_FRAMES = 8, 3
 
 # Calls that run a toolkit's event loop. Qt's are written in C, and known by name alone.
+TK_MAIN_LOOP = ("Misc.mainloop", "tkinter/__init__.py")
+ASYNCIO_MAIN_LOOP = ("BaseEventLoop.run_forever", "asyncio/base_events.py")
 MAIN_LOOPS = (
-    ("Misc.mainloop", "tkinter/__init__.py"),
+    TK_MAIN_LOOP,
     ("Runner.run", "asyncio/runners.py"),
-    ("BaseEventLoop.run_forever", "asyncio/base_events.py"),
+    ASYNCIO_MAIN_LOOP,
     ("EventLoop.run", "pyglet/app/base.py"),
 )
 QT_MAIN_LOOPS = {"exec", "exec_"}
@@ -114,7 +116,7 @@ def _is_main_loop(site: Site) -> bool:
 def _is_awaiting(called: list[Site], doing: Doing) -> bool:
     """asyncio is idle. The task that awaits is on no stack, and `asyncio.run` is not to blame."""
     selects = doing.name == "asyncio.sleep" or any(s.function.endswith(".select") for s in called)
-    return selects and any(site[:2] == MAIN_LOOPS[2] for site in called)
+    return selects and any(site[:2] == ASYNCIO_MAIN_LOOP for site in called)
 
 
 def _is_qt_main_loop(site: Site) -> bool:
@@ -127,5 +129,5 @@ def _named_activity(called: list[Site], in_machinery: bool) -> Activity:
         if any(site.function.endswith(endings) for site in called):
             return activity
     # Back in Tk's or Qt's own loop with the frame's work unfinished: the toolkit is painting.
-    painting = any(site[:2] == MAIN_LOOPS[0] or _is_qt_main_loop(site) for site in called)
+    painting = any(site[:2] == TK_MAIN_LOOP or _is_qt_main_loop(site) for site in called)
     return "present" if painting and not in_machinery else "code"

@@ -84,6 +84,9 @@ class Header(NamedTuple):
     """As the file states it."""
     first_rows: list[list[str]]
 
+    def first_cells(self, column: int) -> list[str]:
+        return [row[column] for row in self.first_rows if column < len(row)]
+
 
 def simplified(name: str) -> str:
     """Letters and digits only, in lower case."""

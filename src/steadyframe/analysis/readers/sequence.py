@@ -71,7 +71,8 @@ def are_samples(steps: pl.Series, frames: pl.Series) -> bool:
         return False
     frame, apart = POLARS.median(frames), POLARS.median((steps - frames).abs())
     # A pause upsets the totals and a spreadsheet's rounding upsets the medians, so both count.
-    totals_differ = abs(POLARS.total(steps) - POLARS.total(frames)) / (POLARS.total(frames) or 1)
+    total = POLARS.total(frames)
+    totals_differ = abs(POLARS.total(steps) - total) / (total or 1)
     is_rounding = apart <= 0.5 and (frames == frames.round()).all()
     if POLARS.median((steps - step).abs()) < apart / 4 and not is_rounding:
         return min(apart / (frame or 1), totals_differ) > EVEN_SAMPLING_TOLERANCE
@@ -84,7 +85,7 @@ def _steps(header: Header) -> Iterator[tuple[list[float], float]]:
         clock = CLOCK.fullmatch(name)
         if name in header.layout.frame_time or not (clock or name in COUNTERS):
             continue
-        cells = [row[at] for row in header.first_rows if at < len(row)]
+        cells = header.first_cells(at)
         if times := [found for cell in cells if (found := TIME_OF_DAY.search(cell))]:
             unit: str | None = "s"
             values = [

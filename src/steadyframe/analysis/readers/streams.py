@@ -28,6 +28,10 @@ class Stream(NamedTuple):
     seconds: float
 
     @property
+    def process(self) -> tuple[str, str]:
+        return self.application, self.pid
+
+    @property
     def may_be_anything(self) -> bool:
         return self.application in UNKNOWN_NAMES or _bare(self.application) in DESKTOP_PROGRAMS
 
@@ -56,7 +60,7 @@ def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -
         raise LogError(f"no {asked} in the log, which has {_listed(streams)}")
     first = wanted[0]
     rivals = [other for other in wanted[1:] if _is_rival(other, first)]
-    if any(rival[:2] != first[:2] for rival in rivals):
+    if any(rival.process != first.process for rival in rivals):
         raise LogError(f"pass --process with the game's name or pid: {_listed([first, *rivals])}")
     if rivals:
         raise LogError(f"pass --swap-chain with the game's address: {_listed([first, *rivals])}")
@@ -65,7 +69,7 @@ def choose(streams: list[Stream], process: str | None, swap_chain: str | None) -
 
 def _is_rival(other: Stream, first: Stream) -> bool:
     """Frame counts alone would favour a bystander the more, the slower the game runs."""
-    if other[:2] != first[:2] and other.frames >= RIVAL_SHARE * first.frames:
+    if other.process != first.process and other.frames >= RIVAL_SHARE * first.frames:
         return True
     if _bare(other.application) in DESKTOP_PROGRAMS and not first.may_be_anything:
         return False

@@ -45,8 +45,7 @@ class Table:
         self._header = header
         self._numbers = numbers
         self._wanted = {name: header.names.index(name) for name in (*numbers, *texts)}
-        at = self._wanted[numbers[0]]
-        self._mark = decimal_mark(header, [row[at] for row in header.first_rows if at < len(row)])
+        self._mark = decimal_mark(header, header.first_cells(self._wanted[numbers[0]]))
         # OCAT's rows are shorter than its header, so the rows say what a whole one is.
         widths = [len(row) for row in header.first_rows]
         usual = mode(widths[1:] if header.layout.name == "OCAT" and widths[1:] else widths)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from types import FrameType
+from types import CodeType
 from typing import Any
 from weakref import WeakSet, ref
 
@@ -13,6 +13,9 @@ from steadyframe.core.clock import SECOND, SYSTEM_CLOCK
 from steadyframe.profiling.hooks.patching import AnyFunction, Hooks
 from steadyframe.profiling.stacks import Doing
 from steadyframe.profiling.watch import Track
+
+# Where a call was made: its code's id and the instruction's offset.
+Place = tuple[int, int]
 
 
 def install(hooks: Hooks) -> None:
@@ -108,14 +111,13 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
     recorder = hooks.recorder
     # By the place of its first tick, the last clock. A loop that is entered again, or that says
     # `Clock().tick(60)`, makes a new clock but is the same loop.
-    last_clocks: dict[tuple[int, int], tuple[ref[Any], Track]] = {}
+    last_clocks: dict[Place, tuple[ref[Any], Track]] = {}
     long_lived: WeakSet[Track] = WeakSet()
 
-    def track_for(clock: "Clock", caller: FrameType) -> Track:
-        place = id(caller.f_code), caller.f_lasti
+    def track_for(clock: "Clock", code: CodeType, place: Place) -> Track:
         last_clock, track = last_clocks.get(place, (None, None))
         if track is None or (last_clock is not None and last_clock() is not None):
-            track = Track("clock", recorder.table.describe(caller.f_code))
+            track = Track("clock", recorder.table.describe(code))
         elif track in long_lived:
             track.frame = None  # The time since the loop was left is no frame.
         track.vsync = vsync()
@@ -129,7 +131,7 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             self._clock = original()
             self._track: Track | None = None
             # Where the tick that began this frame was called from, and whether it had a cap.
-            self._began: tuple[tuple[int, int], bool] | None = None
+            self._began: tuple[Place, bool] | None = None
             self._period = 0.0
 
         def tick(self, framerate: float = 0) -> Any:
@@ -157,7 +159,7 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             now, caller = SYSTEM_CLOCK.now_ns(), sys._getframe(2)
             place = id(caller.f_code), caller.f_lasti
             if self._track is None:
-                self._track = track_for(self, caller)
+                self._track = track_for(self, caller.f_code, place)
             else:
                 long_lived.add(self._track)
             continues = self._is_second_tick(self._track, place, capped=framerate > 0)
@@ -173,7 +175,7 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
                 self._period = 0.0
             return elapsed
 
-        def _is_second_tick(self, track: Track, place: tuple[int, int], *, capped: bool) -> bool:
+        def _is_second_tick(self, track: Track, place: Place, *, capped: bool) -> bool:
             """Some games tick once for `dt` and once more to wait, with nothing shown between."""
             if self._began is None or self._began[0] == place or self._began[1] == capped:
                 return False
