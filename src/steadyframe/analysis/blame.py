@@ -1,14 +1,14 @@
 """Compares each slow frame with the ordinary frames around it, and names the difference."""
 
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, partial
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from steadyframe.analysis.calltree import CallTree, Function, Path, function_of, line_of, locate
 from steadyframe.analysis.log import FrameLog
-from steadyframe.capture.model import LoopCapture, Site, Stack, ZoneTime
+from steadyframe.analysis.usual import UsualCode, UsualFrame
+from steadyframe.capture.model import Activity, LoopCapture, Site, Stack, ZoneTime
 from steadyframe.core.stats import NEIGHBOURS, typical_around
 
 CauseKind = Literal[
@@ -88,19 +88,24 @@ def slow_frames(log: FrameLog) -> list[SlowFrame]:
     if (loop := log.loop) is None:
         return []
     if "slow_frames" not in vars(log):
-        rows = {at: log.rows[at] for at in log.hitches}
-        zones, usual = loop.zones_in(rows.values()), cache(partial(_usual, loop))
-        frames = []
-        for at, row in rows.items():
-            typical = max(_typical_busy_ms(loop, row), loop.period_ms[row])
-            stretch = bisect_right(loop.stretches, row, key=lambda each: each.first) - 1
-            cause = _cause(loop, row, typical, usual(stretch))
-            ms = loop.interval_ms[row]
-            frames.append(
-                SlowFrame(loop.first_index + row, row, at, ms, typical, cause, zones[row])
-            )
-        vars(log)["slow_frames"] = sorted(frames, key=lambda frame: -frame.ms)
+        vars(log)["slow_frames"] = sorted(_blamed(log, loop), key=lambda frame: -frame.ms)
     return list(vars(log)["slow_frames"])
+
+
+def _blamed(log: FrameLog, loop: LoopCapture) -> Iterator[SlowFrame]:
+    rows = {at: log.rows[at] for at in log.hitches}
+    zones = loop.zones_in(rows.values())
+
+    @lru_cache(maxsize=1)
+    def usual_near(stretch: int) -> UsualFrame:
+        first, last = max(0, stretch - NEARBY_STRETCHES), stretch + NEARBY_STRETCHES
+        return UsualFrame(loop.stacks, loop.stretches[first : last + 1])
+
+    for at, row in rows.items():
+        typical = max(_typical_busy_ms(loop, row), loop.period_ms[row])
+        cause = _cause(loop, row, typical, usual_near(loop.stretch_of(row)))
+        ms = loop.interval_ms[row]
+        yield SlowFrame(loop.first_index + row, row, at, ms, typical, cause, zones[row])
 
 
 def group_causes(frames: Iterable[SlowFrame]) -> list[CauseGroup]:
@@ -124,30 +129,23 @@ def _typical_busy_ms(loop: LoopCapture, row: int) -> float:
     return typical_around([loop.interval_ms[at] - loop.idle_ms[at] for at in rows], row - first)
 
 
-def _usual(loop: LoopCapture, stretch: int) -> CallTree:
-    """What one ordinary frame near this stretch does."""
-    nearby = loop.stretches[max(0, stretch - NEARBY_STRETCHES) : stretch + NEARBY_STRETCHES + 1]
-    frames = sum(each.frames for each in nearby)
-    return CallTree.of(loop.stacks, (each.samples for each in nearby)).scaled(1 / (frames or 1))
-
-
-def _cause(loop: LoopCapture, row: int, typical_ms: float, usual: CallTree) -> Cause:
+def _cause(loop: LoopCapture, row: int, typical_ms: float, usual: UsualFrame) -> Cause:
     busy_ms, work_ms = loop.interval_ms[row] - loop.idle_ms[row], loop.work_ms[row]
     slow = tree_of_frame(loop, row)
     # A sleep that ordinary frames do not make is the game's doing; a usual one merely ran long.
-    usual_sleeps = set(map(_functions_of, usual.doing("sleep").paths))
+    usual_sleeps = set(map(_functions_of, usual.sleeps))
     code = slow.doing("code", "between")
-    code += slow.doing("sleep").where(lambda path: _functions_of(path) not in usual_sleeps)
+    code += slow.doing("sleep").where(lambda path: _functions_of(path.blamable) not in usual_sleeps)
     collections = loop.collections.get(row, [])
-    present = _blame_call("present", slow.doing("present"), usual.doing("present"))
-    held = _blame_call("woke-late", slow.doing("held"), usual.doing("held"))
+    present = _blame_call("present", slow, usual, "present")
+    held = _blame_call("woke-late", slow, usual, "held")
     candidates = [
         Cause("gc", sum(each.us for each in collections) / 1000),
         present,
-        _blame_call("events", slow.doing("events"), usual.doing("events")),
-        _blame_call("thread", slow.doing("thread"), usual.doing("thread")),
-        _blame_call("await", slow.doing("await").where(lambda p: p.blamable), usual.doing("await")),
-        blame_code(code, usual.doing("code", "between")),
+        _blame_call("events", slow, usual, "events"),
+        _blame_call("thread", slow, usual, "thread"),
+        _blame_call("await", slow.where(lambda path: path.blamable), usual, "await"),
+        _blame_code(code, usual.code),
         Cause("recorder", loop.own_ms[row]),
     ]
     # Time after the work that nothing is known to have used was lost in the wake-up.
@@ -178,32 +176,33 @@ def _cause(loop: LoopCapture, row: int, typical_ms: float, usual: CallTree) -> C
     return best._replace(ms=min(best.ms, busy_ms))
 
 
-def _functions_of(path: Path) -> tuple[Function, ...]:
-    return tuple(map(function_of, path.blamable))
+def _functions_of(stack: Stack) -> tuple[Function, ...]:
+    return tuple(map(function_of, stack))
 
 
-def _blame_call(kind: CauseKind, slow: CallTree, usual: CallTree) -> Cause:
-    if not slow.paths:
+def _blame_call(kind: CauseKind, slow: CallTree, usual: UsualFrame, activity: Activity) -> Cause:
+    if not (slow := slow.doing(activity)).paths:
         return Cause(kind)
-    path = slow.heaviest()
-    return Cause(
-        kind, slow.ms - usual.ms, next(reversed(path.blamable), None), path.call, path.stack
-    )
+    path, ms = slow.heaviest(), slow.ms - usual.ms_doing(activity)
+    return Cause(kind, ms, next(reversed(path.blamable), None), path.call, path.stack)
 
 
 def blame_code(slow: CallTree, usual: CallTree) -> Cause:
     """The function and line that account for how much more time `slow` took than `usual`."""
-    # By caller and callee, so that one helper called from two places is two things.
-    usual_functions = {callee for _, callee in usual.calls}
+    return _blame_code(slow, UsualCode.of(usual))
+
+
+def _blame_code(slow: CallTree, usual: UsualCode) -> Cause:
     node, caller, excess = slow.own_root, None, 0.0
     while node.children:
+        # By caller and callee, so that one helper called from two places is two things.
         extra = {
-            callee: child.ms - usual.calls.get((caller, callee), 0.0)
+            callee: child.ms - usual.ms_in((caller, callee))
             for callee, child in node.children.items()
         }
         callee = max(extra, key=extra.__getitem__)
         # A helper that ordinary frames use too, but from elsewhere, says less than its caller.
-        is_helper = callee in usual_functions and (caller, callee) not in usual.calls
+        is_helper = not usual.ms_in((caller, callee)) and usual.ms_in(callee)
         if caller is not None and (extra[callee] < DOMINANT_SHARE * excess or is_helper):
             break
         node, caller, excess = node.children[callee], callee, extra[callee]
@@ -215,8 +214,7 @@ def blame_code(slow: CallTree, usual: CallTree) -> Cause:
         lines[path.blamable[node.depth]].append(path)
 
     def extra_on_line(site: Site) -> float:
-        usual_ms = sum(path.ms for path in usual.paths if site in path.blamable)
-        return sum(path.ms for path in lines[site]) - usual_ms
+        return sum(path.ms for path in lines[site]) - usual.ms_in(site)
 
     on_line = CallTree(lines[max(lines, key=extra_on_line)])
     site, call, _ = on_line.lines(node.depth)[0]

@@ -1,7 +1,7 @@
 """The one call tree: where the sampled time of any frames went."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,7 +10,7 @@ from steadyframe.capture.model import (
     LONG_OPERATION,
     MAIN_LOOP,
     Activity,
-    Sample,
+    Samples,
     Site,
     Stack,
     Stacks,
@@ -46,6 +46,9 @@ class Path(NamedTuple):
     call: str | None
 
 
+SitesOf = Callable[[Path], Stack]
+
+
 class Line(NamedTuple):
     site: Site
     call: str | None
@@ -55,11 +58,22 @@ class Line(NamedTuple):
 class Node:
     """One function, reached through one chain of callers."""
 
-    def __init__(self, site: Site, depth: int) -> None:
-        self.site, self.depth = site, depth
-        self.ms = 0.0
-        self.paths: list[Path] = []
-        self.children: dict[Function, Node] = {}
+    def __init__(self, site: Site, depth: int, paths: list[Path], sites_of: SitesOf) -> None:
+        self.site, self.depth, self.paths, self._sites_of = site, depth, paths, sites_of
+        self.ms = sum(path.ms for path in paths)
+
+    @cached_property
+    def children(self) -> dict[Function, "Node"]:
+        """Grown when asked for, since most of a large tree is never looked at."""
+        depth, sites_of = self.depth + 1, self._sites_of
+        groups = defaultdict(list)
+        for path in self.paths:
+            if depth < len(sites := sites_of(path)):
+                groups[function_of(sites[depth])].append(path)
+        return {
+            function: Node(sites_of(paths[0])[depth], depth, paths, sites_of)
+            for function, paths in groups.items()
+        }
 
     @property
     def self_ms(self) -> float:
@@ -71,7 +85,7 @@ class CallTree:
         self.paths = list(paths)
 
     @classmethod
-    def of(cls, stacks: Stacks, groups: Iterable[Iterable[Sample]]) -> "CallTree":
+    def of(cls, stacks: Stacks, groups: Iterable[Samples]) -> "CallTree":
         totals: defaultdict[tuple[Activity, int], list[int]] = defaultdict(lambda: [0, 0])
         for group in groups:
             for us, off_us, activity, stack in group:
@@ -89,7 +103,7 @@ class CallTree:
         return sum(path.ms for path in self.paths)
 
     def doing(self, *activities: Activity) -> "CallTree":
-        return self.where(lambda path: path.activity in activities)
+        return CallTree([path for path in self.paths if path.activity in activities])
 
     def where(self, keep: Callable[[Path], object]) -> "CallTree":
         return CallTree(filter(keep, self.paths))
@@ -103,20 +117,19 @@ class CallTree:
     @cached_property
     def root(self) -> Node:
         """With the libraries' functions and C calls."""
-        return self._grown(lambda path: path.stack)
+        return Node(Site("all"), -1, self.paths, lambda path: path.stack)
 
     @cached_property
     def own_root(self) -> Node:
         """With the game's own functions only."""
-        return self._grown(lambda path: path.blamable)
+        return Node(Site("all"), -1, self.paths, lambda path: path.blamable)
 
     @cached_property
     def calls(self) -> dict[tuple[Function | None, Function], float]:
         """Time by caller and callee, among the game's own functions."""
         calls: defaultdict[tuple[Function | None, Function], float] = defaultdict(float)
         for path in self.paths:
-            functions = list(map(function_of, path.blamable))
-            for call in set(zip([None, *functions], functions, strict=False)):
+            for call in calls_in(path.blamable):
                 calls[call] += path.ms
         return dict(calls)
 
@@ -131,24 +144,6 @@ class CallTree:
     def heaviest(self) -> Path:
         return max(self.paths, key=lambda path: path.ms)
 
-    def _grown(self, sites_of: Callable[[Path], Stack]) -> Node:
-        root = Node(Site("all"), -1)
-        for path in self.paths:
-            for node in _down(root, sites_of(path)):
-                node.ms += path.ms
-                node.paths.append(path)
-        return root
-
-
-def _down(node: Node, sites: Sequence[Site]) -> Iterator[Node]:
-    yield node
-    for depth, site in enumerate(sites):
-        function = function_of(site)
-        if function not in node.children:
-            node.children[function] = Node(site, depth)
-        node = node.children[function]
-        yield node
-
 
 def line_of(path: Path, depth: int | None = None) -> tuple[Site, str | None]:
     """The game's own line at a depth, by default the innermost, and what it was calling."""
@@ -160,6 +155,12 @@ def line_of(path: Path, depth: int | None = None) -> tuple[Site, str | None]:
 
 def function_of(site: Site) -> Function:
     return site.function, site.file
+
+
+def calls_in(stack: Stack) -> Iterable[tuple[Function | None, Function]]:
+    """Each caller with its callee, once even in a recursion."""
+    functions = list(map(function_of, stack))
+    return dict.fromkeys(zip([None, *functions], functions, strict=False))
 
 
 def qualified_name(site: Site) -> str:

@@ -1,12 +1,14 @@
 """Where the time of an ordinary frame goes. A game that is always slow has no spike to blame."""
 
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, cast
 
 from steadyframe.analysis.calltree import WORK, CallTree, Function, Line, function_of
 from steadyframe.analysis.log import FrameLog
-from steadyframe.capture.model import LoopCapture, Site
+from steadyframe.capture.model import LoopCapture, Samples, Site, ZoneColumns
 
 
 class FunctionTime(NamedTuple):
@@ -57,10 +59,18 @@ def ordinary_frame(log: FrameLog, *, with_hitches: bool = False) -> OrdinaryFram
 
 
 def mean_frame(log: FrameLog, positions: Sequence[int]) -> OrdinaryFrame:
+    # The findings, the summary and the page each ask for the ordinary frame.
+    made = vars(log).setdefault("mean_frames", {})
+    if (key := array("Q", positions).tobytes()) not in made:
+        made[key] = _mean_frame(log, positions)
+    return cast(OrdinaryFrame, made[key])
+
+
+def _mean_frame(log: FrameLog, positions: Sequence[int]) -> OrdinaryFrame:
     loop, all_rows = log.loop, log.rows
     if loop is None:
         raise ValueError("only a capture says where the time went")
-    rows = {all_rows[at] for at in positions}
+    rows = set(map(all_rows.__getitem__, positions))
     frames = len(rows) or 1
 
     def mean(column: Sequence[float]) -> float:
@@ -112,7 +122,8 @@ def _sampled(loop: LoopCapture, rows: set[int]) -> CallTree:
         if wanted and wanted[0] and wanted[-1]:
             inside.append(stretch)
     stretches, singles = inside or touched, rows & loop.samples.keys()
-    groups = [each.samples for each in stretches] + [loop.samples[row] for row in singles]
+    groups: list[Samples] = [each.samples for each in stretches]
+    groups += [loop.samples[row] for row in singles]
     frames = sum(each.frames for each in stretches) + len(singles)
     return CallTree.of(loop.stacks, groups).scaled(1 / (frames or 1))
 
@@ -148,9 +159,8 @@ def _calls(loop: LoopCapture, rows: set[int]) -> dict[Site, int]:
 def _zones(loop: LoopCapture, rows: set[int]) -> dict[tuple[str, ...], float]:
     order = {path: at for at, path in enumerate(loop.zones)}
     paths = sorted(order, key=lambda path: [order[path[: n + 1]] for n in range(len(path))])
-    return {
-        path: sum(ms for row, ms in zip(zone.rows, zone.ms, strict=True) if row in rows)
-        / (len(rows) or 1)
-        for path in paths
-        for zone in [loop.zones[path]]
-    }
+
+    def mean_ms(zone: ZoneColumns) -> float:
+        return sum(compress(zone.us, map(rows.__contains__, zone.rows))) / 1000 / (len(rows) or 1)
+
+    return {path: mean_ms(loop.zones[path]) for path in paths}

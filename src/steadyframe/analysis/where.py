@@ -1,10 +1,9 @@
 """The stretches of a run in which a function ran."""
 
-from bisect import bisect_right
 from itertools import chain, pairwise
 
 from steadyframe.analysis.log import FrameLog, LogError
-from steadyframe.capture.model import LoopCapture
+from steadyframe.capture.model import LoopCapture, Samples
 
 # A light function is sampled only now and then. A gap is taken for a run of bad luck unless this
 # many samples would have been expected in it.
@@ -34,10 +33,13 @@ def _rows(loop: LoopCapture, function: str, through: list[bool]) -> set[int]:
         return set(chain(*zoned))
     if loop.name.partition(" (")[0].rpartition(" ")[2] == function:
         return set(range(loop.frames))
-    seen = [sum(each.us for each in s.samples if through[each.stack]) for s in loop.stretches]
+
+    def us_in(samples: Samples) -> int:
+        return sum(us for us, _, _, stack in samples if through[stack])
+
+    seen = [us_in(stretch.samples) for stretch in loop.stretches]
     for row, samples in loop.samples.items():
-        stretch = bisect_right(loop.stretches, row, key=lambda each: each.first) - 1
-        seen[stretch] += sum(each.us for each in samples if through[each.stack])
+        seen[loop.stretch_of(row)] += us_in(samples)
     found = [at for at, us in enumerate(seen) if us]
     if found:
         samples_a_stretch = sum(seen) / US_A_SAMPLE / (found[-1] - found[0] + 1)

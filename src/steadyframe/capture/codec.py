@@ -4,16 +4,16 @@ Decoding checks every value, and raises ValueError, TypeError, LookupError or Ov
 """
 
 import sys
-from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, TypeVar, get_args
+from operator import add
+from typing import Any, NamedTuple, TypeVar
 
 from steadyframe.capture.model import (
     DEEPEST_STACK,
     SOURCES,
-    Activity,
     Capture,
     CaptureError,
     Collection,
@@ -26,6 +26,7 @@ from steadyframe.capture.model import (
     Pause,
     PauseKind,
     Sample,
+    SampleColumns,
     Site,
     Source,
     Stacks,
@@ -40,7 +41,6 @@ COUNTS = ("ticks", "presents")
 MOST_FRAMES_A_BATCH = 4096
 # Thirty years, in microseconds.
 LARGEST = 10**15
-ACTIVITIES = frozenset(get_args(Activity))
 
 Line = dict[str, Any]
 Value = TypeVar("Value")
@@ -221,7 +221,7 @@ class _Decoder:
         _require(first >= 0 and 0 <= repeated <= count <= MOST_FRAMES_A_BATCH and count > 0)
         for name in (*TIMES, *COUNTS, "excused"):
             _column(line[name], count)
-        steps = map(sum, zip(line["interval"], line["excused"], strict=True))
+        steps = map(add, line["interval"], line["excused"])
         starts = list(accumulate(steps, initial=_number(line["start"], -LARGEST)))
         loop.start_ms.fromlist(_in_ms(starts[repeated:-1]))
         for name in TIMES:
@@ -246,34 +246,35 @@ class _Decoder:
         if repeated:
             loop.stretches.pop()
         frames = max(0, count - len(line["slow"]))
-        loop.stretches.append(Stretch(first, loop.frames, frames, self._samples(line["ordinary"])))
+        loop.stretches.append(Stretch(first, loop.frames, frames, self._columns(line["ordinary"])))
 
     def _stack(self, number: Any) -> int:
         return _index(number, self._stacks.links)
 
     def _samples(self, encoded: list[Any]) -> list[Sample]:
-        """Checked a column at a time, since an hour has hundreds of thousands."""
-        if not _a(list, encoded):
-            return []
-        us, off_us, activities, stacks = zip(*encoded, strict=True)
-        whole = array("q", us + off_us + stacks)
-        _require(min(whole) >= 0 and max(whole) <= LARGEST and ACTIVITIES.issuperset(activities))
-        self._stack(max(stacks))
-        return list(map(Sample._make, encoded))
+        return list(map(Sample._make, self._columns(encoded)))
+
+    def _columns(self, encoded: list[Any]) -> SampleColumns:
+        samples = SampleColumns(_a(list, encoded))
+        _require(sum(samples.us) + sum(samples.off_us) <= LARGEST)
+        self._stack(max(samples.stacks, default=0))
+        return samples
 
 
 def _add_zone(
     loop: LoopCapture, path: tuple[str, ...], rows: range, repeated: int, *columns: list[int]
 ) -> None:
-    at, starts, totals, calls = columns
-    for column in columns:
-        _column(column, len(at))
-    _require(len(path) == 1 or path[:-1] in loop.zones)
-    zone = loop.zones.setdefault(path, ZoneColumns())
-    skip = sum(row < repeated for row in at) if repeated else 0
-    zone.rows.fromlist([rows[row] for row in at[skip:]])
-    zone.start_ms.fromlist(_in_ms(starts[skip:]))
-    zone.ms.fromlist(_in_ms(totals[skip:]))
+    """Its arrays refuse all but whole numbers from 0 up."""
+    if path not in loop.zones:
+        _require(len(path) == 1 or path[:-1] in loop.zones)
+        loop.zones[path] = ZoneColumns()
+    zone, (at, starts, totals, calls) = loop.zones[path], columns
+    _require(len(at) == len(starts) == len(totals) == len(calls) and at == sorted(at))
+    _require(at[0] >= 0 and at[-1] < len(rows))
+    skip, first = bisect_left(at, repeated), rows.start
+    zone.rows.fromlist([first + row for row in at[skip:]])
+    zone.start_us.fromlist(starts[skip:])
+    zone.us.fromlist(totals[skip:])
     zone.calls.fromlist(calls[skip:])
 
 

@@ -1,10 +1,12 @@
 """What a capture holds. Times are milliseconds, unless a name says otherwise."""
 
 from array import array
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import compress, count
+from typing import Literal, NamedTuple, get_args
 
 Source = Literal["loop", "clock", "present", "timer", "update", "call", "limiter", "sleep"]
 # Most trustworthy first.
@@ -30,6 +32,8 @@ Activity = Literal[
     "held",  # The same, between frames.
     "stopped",  # The system was not running the game. There is no stack.
 ]
+# So that all samples share one string for each.
+ACTIVITIES: dict[str, Activity] = {name: name for name in get_args(Activity)}
 FactKind = Literal["tick", "present", "restart", "calls", "image", "size", "gc"]
 PauseKind = Literal["start-up", "between loops", "menu"]
 EndingKind = Literal["finished", "time-up", "interrupted", "crashed", "hung", "killed"]
@@ -105,6 +109,24 @@ class Sample(NamedTuple):
     stack: int
 
 
+Samples = Iterable[tuple[int, int, Activity, int]]
+"""Each has the fields of a `Sample`."""
+
+
+class SampleColumns:
+    """Samples without an object for each, since an hour has hundreds of thousands."""
+
+    __slots__ = ("activities", "off_us", "stacks", "us")
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        us, off_us, activities, stacks = zip(*samples, strict=True) if samples else ((),) * 4
+        self.us, self.off_us, self.stacks = array("Q", us), array("Q", off_us), array("Q", stacks)
+        self.activities: tuple[Activity, ...] = tuple(map(ACTIVITIES.__getitem__, activities))
+
+    def __iter__(self) -> Iterator[tuple[int, int, Activity, int]]:
+        return zip(self.us, self.off_us, self.activities, self.stacks, strict=True)
+
+
 class Collection(NamedTuple):
     start_us: int
     """From the start of the frame."""
@@ -164,15 +186,19 @@ class Stretch(NamedTuple):
     first: int
     end: int
     frames: int
-    samples: list[Sample]
+    samples: SampleColumns
 
 
 class ZoneColumns:
     """One entry for each frame that visited a zone."""
 
     def __init__(self) -> None:
-        self.rows, self.calls = array("q"), array("q")
-        self.start_ms, self.ms = array("d"), array("d")
+        self.rows, self.calls = array("Q"), array("Q")
+        self.start_us, self.us = array("Q"), array("Q")
+
+    @cached_property
+    def ms(self) -> Sequence[float]:
+        return array("d", [us / 1000 for us in self.us])
 
 
 class LoopCapture:
@@ -206,16 +232,19 @@ class LoopCapture:
     def description(self) -> str:
         return f"{SOURCES[self.source]}: {self.name}"
 
+    def stretch_of(self, row: int) -> int:
+        return bisect_right(self.stretches, row, key=lambda each: each.first) - 1
+
     def zones_in(self, rows: Iterable[int]) -> dict[int, list[ZoneTime]]:
         """The zones of each of these rows, parents first."""
         wanted = set(rows)
+        bounds = min(wanted, default=0), max(wanted, default=0) + 1
         found = defaultdict(list)
         for path, zone in self.zones.items():
-            for at, row in enumerate(zone.rows):
-                if row in wanted:
-                    found[row].append(
-                        ZoneTime(path, zone.start_ms[at], zone.ms[at], zone.calls[at])
-                    )
+            first, end = (bisect_left(zone.rows, row) for row in bounds)
+            for at in compress(count(first), map(wanted.__contains__, zone.rows[first:end])):
+                times = zone.start_us[at] / 1000, zone.us[at] / 1000
+                found[zone.rows[at]].append(ZoneTime(path, *times, zone.calls[at]))
         return found
 
 

@@ -15,7 +15,7 @@ from steadyframe.core.text import printable
 from steadyframe.render.causes import what
 
 FRAMES_TRACK, COLLECTIONS_TRACK = 1, 2
-EVENTS_AT_ONCE = 10_000
+EVENTS_AT_ONCE, FRAMES_AT_ONCE = 10_000, 1000
 # Each zone is a column, and a spreadsheet has only so many.
 MOST_ZONE_COLUMNS = 200
 
@@ -37,12 +37,14 @@ def write_csv(log: FrameLog, path: Path) -> None:
         causes = {at: _as_cell(cause) for at, cause in _causes(log).items()}
         largest = sorted(loop.zones.items(), key=lambda zone: -sum(zone[1].ms))[:MOST_ZONE_COLUMNS]
         zones = {
-            f"zone {printable('/'.join(names))} ms": dict(zip(zone.rows, zone.ms, strict=True))
+            f"zone {printable('/'.join(names))} ms": row.replace_strict(
+                pl.Series(zone.rows), pl.Series(zone.ms), default=0.0, return_dtype=pl.Float64
+            )
             for names, zone in largest
         }
         table = table.with_columns(
             gc_ms=column(gc_ms, 0.0, pl.Float64),
-            **{name: column(values, 0.0, pl.Float64) for name, values in zones.items()},
+            **zones,
             cause=column(causes, "none", pl.String),
         )
     with path.open("wb") as file:
@@ -79,12 +81,14 @@ def _events(log: FrameLog) -> Iterator[str]:
         ("thread_name", COLLECTIONS_TRACK, "garbage collection"),
     ]:
         yield json.dumps({"ph": "M", "name": kind, "pid": 1, "tid": track, "args": {"name": name}})
-    zones = {} if log.loop is None else log.loop.zones_in(log.rows)
+    zones: dict[int, list[ZoneTime]] = {}
     collections = {} if log.loop is None else log.loop.collections
     causes, hitches = _causes(log), set(log.hitches)
     rows, indexes, work_ms, end = log.rows, log.indexes, log.work_ms, 0
     for at, (start_ms, ms) in enumerate(zip(log.start_ms, log.frametime_ms, strict=True)):
         row = rows[at]
+        if log.loop is not None and at % FRAMES_AT_ONCE == 0:
+            zones = log.loop.zones_in(rows[at : at + FRAMES_AT_ONCE])
         # Lengths come from rounded ends, so that rounding cannot make slices overlap.
         start = max(end, _us(start_ms))
         end = max(start, _us(start_ms + ms))
