@@ -15,7 +15,7 @@ from steadyframe.replay.playback import Outcome
 FRAMES = 200
 
 
-def simulated(before, after, rounds=8, seed=0, delays=(0, 0)):
+def simulated(before, after, rounds=8, seed=0, delays=(0, 0), played=lambda _: 16.7):
     """`before` and `after` give each frame's milliseconds. The machine is often disturbed."""
     noise = random.Random(seed)
 
@@ -24,7 +24,7 @@ def simulated(before, after, rounds=8, seed=0, delays=(0, 0)):
         work_ns = [int(1e6 * work(at) * stretch[at]) for at in range(FRAMES)]
         return Outcome(work_ns=work_ns, delay_ns=[delay] * FRAMES)
 
-    result = Rounds([[1]] * FRAMES)
+    result = Rounds([[1]] * FRAMES, list(map(played, range(FRAMES))))
     for _ in range(rounds):
         result.add(outcome(before, delays[0]), outcome(after, delays[1]))
     return result
@@ -52,6 +52,25 @@ def test_hitches_that_came_and_went():
     result = judge(simulated(lambda at: 2 + 90 * (at == 50), lambda at: 2 + 20 * (at == 70)), None)
     assert [each.frame for each in result.gone + result.new] == [50, 70]
     assert result.comparison.hitches.verdict == "better"
+
+
+def test_a_menu_with_no_clock_does_not_drown_the_level():
+    def work(level_ms):
+        return lambda at: level_ms if at >= 170 else 0.4
+
+    result = judge(
+        simulated(work(2), work(2.2), played=lambda at: 16.7 if at >= 170 else 0.4), None
+    )
+    assert result.comparison.before_ms == pytest.approx(1.8, abs=0.05)
+    assert result.comparison.change_pct == pytest.approx(10, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "rounds", "is_plain"),
+    [(0.3, 3, True), (3, 3, True), (0.3, 2, False), (1.2, 4, False)],
+)
+def test_only_a_plain_difference_needs_fewer_rounds(ratio, rounds, is_plain):
+    assert simulated(lambda _: 1, lambda _: ratio, rounds).is_plain() == is_plain
 
 
 def test_only_a_new_sleep_counts():

@@ -1,11 +1,12 @@
 """Compares two versions of a game that were replayed, many times each, from one tape.
 
 Noise only ever adds time, and both versions do the same in each frame. So each frame counts with
-its fastest time, and a version's work is the sum of those.
+its fastest time, and a version's work is the mean of those.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import mul
 from random import Random
 from statistics import fmean, median
 from typing import NamedTuple
@@ -14,6 +15,7 @@ from steadyframe.analysis.blame import KINDS
 from steadyframe.analysis.comparison import Comparison, Verdict
 from steadyframe.analysis.hitch_changes import CLEAR_RATIO, Hitches, HitchVerdict, compare_hitches
 from steadyframe.analysis.log import FrameLog
+from steadyframe.analysis.loops import USUAL_PERIOD_MS
 from steadyframe.analysis.moves import parts_of_a_frame, what_moved
 from steadyframe.analysis.uncertainty import Estimate
 from steadyframe.core.clock import MILLISECOND
@@ -22,6 +24,8 @@ from steadyframe.replay.playback import Outcome
 
 SMALLEST_CHANGE_PCT = 2.0
 FEWEST_ROUNDS, FEWEST_FRAMES = 5, 10
+# When time is up, this many will do if every replay of one version beat the other's by this much.
+FEWEST_IF_PLAIN, PLAIN_RATIO = 3, 1.5
 RESAMPLES, MOST_STRETCHES = 200, 300
 # Rounds end once the interval reaches no further than this either way, or than this share of the
 # change's distance from any threshold.
@@ -46,9 +50,15 @@ class Bench(NamedTuple):
 
 
 class Rounds:
-    def __init__(self, pictures: Sequence[Sequence[int]]) -> None:
-        """`pictures` are the tape's, and say which turns make up each frame."""
+    def __init__(self, pictures: Sequence[Sequence[int]], played_ms: Sequence[float]) -> None:
+        """Each has an item for each of the tape's turns. A turn with pictures ends a frame."""
         self._pictures = pictures
+        played = self._by_frame(played_ms)
+        # A menu with no clock shows thousands of frames a second, which would drown the level's.
+        self._weights = [
+            min(1.0, max(typical_around(played, at), 0.001) / USUAL_PERIOD_MS)
+            for at in range(len(played))
+        ]
         self.before: list[Run] = []
         self.after: list[Run] = []
 
@@ -61,9 +71,7 @@ class Rounds:
 
     def estimate(self) -> Estimate:
         """A bootstrap over the rounds."""
-        before, after = (
-            [_in_stretches(run, self.frames) for run in side] for side in (self.before, self.after)
-        )
+        before, after = (list(map(self._in_stretches, side)) for side in (self.before, self.after))
         random = Random(0)
 
         def log_ratio(rounds: Sequence[int]) -> float:
@@ -76,8 +84,11 @@ class Rounds:
             abs(log_ratio(random.choices(rounds, k=len(self) - 1 or 1)) - centre)
             for _ in range(RESAMPLES)
         )
-        old, new = self.fastest()
-        return Estimate(math.log(sum(new) / sum(old)), quantile(strays, 0.95))
+        old, new = map(self.mean, self.fastest())
+        return Estimate(math.log(new / old), quantile(strays, 0.95))
+
+    def mean(self, run: Run) -> float:
+        return fmean(run, self._weights[: len(run)])
 
     @property
     def frames(self) -> int:
@@ -93,17 +104,34 @@ class Rounds:
         distance = min(abs(abs(change) - math.log1p(pct / 100)) for pct in thresholds_pct)
         return half_width <= max(TIGHT, DECISIVE * distance)
 
+    def is_plain(self) -> bool:
+        """Whether the versions are so far apart that more rounds could only refine the figure."""
+        before, after = (sorted(map(self.mean, side)) for side in (self.before, self.after))
+        apart = max(before[0] / after[-1], after[0] / before[-1])
+        return len(self) >= FEWEST_IF_PLAIN and apart >= PLAIN_RATIO
+
     def _frames(self, own: Outcome, other: Outcome) -> Run:
+        turns = zip(own.work_ns, own.delay_ns, other.delay_ns, strict=False)
+        # A pause that both make would only water down the difference.
+        work = (max(1, ns + max(0, delay - others)) / MILLISECOND for ns, delay, others in turns)
+        return self._by_frame(work)
+
+    def _by_frame(self, turns: Iterable[float]) -> Run:
         """Without the first turn and the last, which start the game and end it."""
-        frames, work = [], 0
-        turns = zip(self._pictures, own.work_ns, own.delay_ns, other.delay_ns, strict=False)
-        for pictures, work_ns, delay_ns, others_delay_ns in list(turns)[1:-1]:
-            # A pause that both make would only water down the difference.
-            work += work_ns + max(0, delay_ns - others_delay_ns)
+        frames, total = [], 0.0
+        for pictures, ms in list(zip(self._pictures, turns, strict=False))[1:-1]:
+            total += ms
             if pictures:
-                frames.append(max(1, work) / MILLISECOND)
-                work = 0
+                frames.append(total)
+                total = 0
         return frames
+
+    def _in_stretches(self, run: Run) -> Run:
+        """Keeps the bootstrap quick on a long tape."""
+        frames = self.frames
+        weighed = list(map(mul, run[:frames], self._weights))
+        length = math.ceil(frames / MOST_STRETCHES)
+        return [sum(weighed[at : at + length]) for at in range(0, frames, length)]
 
     def first_frame(self) -> int:
         return int(bool(self._pictures[0]))
@@ -125,7 +153,7 @@ def judge(
     periods = [median(log.period_ms or [0]) for log in logs] if logs else [0.0, 0.0]
     old, new = ([max(ms, period) for ms in run] for run, period in zip(works, periods, strict=True))
     hitches, gone, came = _hitches(old, new, logs)
-    before_ms, after_ms = map(fmean, works)
+    before_ms, after_ms = map(rounds.mean, works)
     parts = parts_of_a_frame(logs[:1], logs[1:]) if logs and verdict != "no-clear-change" else []
     parts = [part for part in parts if part.name != KINDS["stopped"]]
     comparison = Comparison(
@@ -138,7 +166,7 @@ def judge(
         method="runs",
         moved=what_moved(parts, max(before_ms, after_ms)),
         hitches=hitches,
-        fps=(1000 / fmean(old), 1000 / fmean(new)),
+        fps=(1000 / rounds.mean(old), 1000 / rounds.mean(new)),
         matters=matters,
     )
     first = rounds.first_frame()
@@ -176,9 +204,3 @@ def _hitches(
 
 def _fastest(runs: Sequence[Run]) -> Run:
     return list(map(min, zip(*runs, strict=False)))
-
-
-def _in_stretches(run: Run, frames: int) -> Run:
-    """Keeps the bootstrap quick on a long tape."""
-    length = math.ceil(frames / MOST_STRETCHES)
-    return [sum(run[at : min(at + length, frames)]) for at in range(0, frames, length)]

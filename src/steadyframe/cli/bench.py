@@ -43,7 +43,7 @@ def bench(
     ] = False,
     seconds: Annotated[
         float,
-        typer.Option(callback=above_zero, help="After the first five, add rounds for this long."),
+        typer.Option(callback=above_zero, help="How long to go on adding rounds."),
     ] = SECONDS,
     json: Json = False,
 ) -> None:
@@ -114,7 +114,7 @@ class _Sides:
         return Pictures(replayer.frames, found.frame, reason, self._photograph(apart))
 
     def time(self, thresholds_pct: list[float], deadline: float) -> Rounds:
-        rounds, began = Rounds(self._replayer.pictures), time.monotonic()
+        rounds, began = Rounds(self._replayer.pictures, self._replayer.played_ms), time.monotonic()
         while True:
             order = (1, 0) if len(rounds) % 2 else (0, 1)  # Neither always goes first.
             outcomes = {side: self._replay(self._versions[side]).outcome for side in order}
@@ -124,7 +124,8 @@ class _Sides:
             now = time.monotonic()
             a_round = (now - began) / len(rounds)
             left = max(benching.FEWEST_ROUNDS - len(rounds), int((deadline - now) / a_round))
-            if left <= 0 or len(rounds) >= MOST_ROUNDS or rounds.is_settled(thresholds_pct):
+            is_enough = left <= 0 or (now > deadline and rounds.is_plain())
+            if is_enough or len(rounds) >= MOST_ROUNDS or rounds.is_settled(thresholds_pct):
                 return rounds
             self._show(f"Timing, round {len(rounds) + 1}", len(rounds) / (len(rounds) + left))
 

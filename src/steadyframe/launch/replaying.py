@@ -49,10 +49,11 @@ class Replayer:
         self._path = path.resolve()
         self.tape = tape = read_tape(path)
         self.pictures: list[tuple[int, ...]] = []
-        longest_us = 0
+        self.played_ms: list[float] = []
+        """How long each turn took in the play."""
         for turn in tape.turns():
             self.pictures.append(tuple(turn.pictures))
-            longest_us = max(longest_us, sum(beat.worked + beat.waited for beat in turn.beats))
+            self.played_ms.append(sum(beat.worked + beat.waited for beat in turn.beats) / 1000)
         if not identity.is_same_game(tape.header, _name(program), script_of(program)):
             other = tape.header.game
             which = f"also called {other}" if other == _name(program) else other
@@ -60,7 +61,7 @@ class Replayer:
         self.frames = count_frames(self.pictures)
         if not self.frames:
             raise TapeError("the tape ends before the game's first frame")
-        self._patience = min(3600, max(PATIENCE, PATIENCE_RATIO * longest_us / 1e6))
+        self._patience = min(3600, max(PATIENCE, PATIENCE_RATIO * max(self.played_ms) / 1000))
         self._folder = folder_of(program)
         places = Places([str(self._folder)])
         paths = {place: found for place in tape.files if (found := places.path(place))}
