@@ -60,6 +60,26 @@ FAULTS = {
         play(draw)
         """,
     ),
+    "load earlier": (
+        "pygame",
+        ("spike", "next_level"),
+        PYGAME,
+        """
+        import functools, itertools
+        keep = functools.cache if FIXED else lambda function: function
+        @keep
+        def hero():
+            return pygame.image.load("art.png")
+        @keep
+        def foe():
+            return pygame.image.load("art.png")
+        def next_level():
+            for make in (hero, foe) * 40:
+                make()
+        frames = itertools.count()
+        play(lambda: next(frames) == 20 and next_level())
+        """,
+    ),
     "font once": (
         "pygame",
         ("steady", "draw"),

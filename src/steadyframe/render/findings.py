@@ -1,5 +1,6 @@
 """Findings in plain words, for the terminal, JSON and the page."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from steadyframe.analysis.blame import slow_frames
@@ -9,7 +10,7 @@ from steadyframe.analysis.findings.advice import advice_for
 from steadyframe.analysis.findings.every_frame import slow_positions
 from steadyframe.analysis.findings.finding import budget_ms
 from steadyframe.analysis.log import FrameLog
-from steadyframe.capture.model import BAD_ENDINGS
+from steadyframe.capture.model import BAD_ENDINGS, Site
 from steadyframe.core.text import plural
 from steadyframe.render.causes import place, where
 from steadyframe.render.source import source_line
@@ -17,13 +18,19 @@ from steadyframe.render.source import source_line
 SITES_LISTED, CALLERS_LISTED = 3, 2
 # A finding that lasts less than this share of its loop's time says so.
 MOSTLY = 0.7
+NEARLY_ALL = 0.9
 
 
 class Worded(NamedTuple):
-    what: str
+    headline: str
     """What happens, where, and what it costs."""
+    details: list[str]
     source: str | None
     advice: str | None
+
+    @property
+    def what(self) -> str:
+        return " ".join([self.headline, *self.details])
 
     @property
     def text(self) -> str:
@@ -31,9 +38,9 @@ class Worded(NamedTuple):
 
 
 def worded(finding: Finding, main: FrameLog) -> Worded:
-    sentences = [_what(finding), _evidence(finding), _when(finding, main)]
+    details = _evidence(finding) + _when(finding, main)
     source = None if finding.is_painting else source_line(finding.log, finding.site)
-    return Worded(" ".join(filter(None, sentences)), source, advice_for(finding))
+    return Worded(_what(finding), details, source, advice_for(finding))
 
 
 def without_findings(log: FrameLog) -> str:
@@ -51,7 +58,7 @@ def without_findings(log: FrameLog) -> str:
     others = [
         f"The machine caused {plural(machines, 'hitch')}: the process was not running in time."
         * bool(machines),
-        f"{plural(len(hitches) - machines, 'small or early hitch')}, below, can be left."
+        f"{plural(len(hitches) - machines, 'minor hitch')}, below, can be left."
         * (len(hitches) > machines),
     ]
     return " ".join(["Nothing: the game is healthy.", *filter(None, others)])
@@ -100,19 +107,22 @@ def _what(finding: Finding) -> str:
     return f"{cost[0].upper()}{cost[1:]} goes to {at}{often}."
 
 
-def _evidence(finding: Finding) -> str:
+def _evidence(finding: Finding) -> list[str]:
     sentences = []
-    if finding.other_sites and finding.limiter is None:
-        more = len(finding.other_sites) - SITES_LISTED
-        listed = ", ".join(map(where, finding.other_sites[:SITES_LISTED]))
-        rest = f" and {plural(more, 'more line')}" * (more > 0)
-        sentences.append(f"That includes the same call in {listed}{rest}.")
     callers = located(finding.stack).blamable
     if finding.site in callers[1:] and finding.kind in ("steady", "spike", "blocked", "growth"):
         outer = callers[: callers.index(finding.site, 1)][::-1][:CALLERS_LISTED]
         named = [where(caller) for caller in outer if caller.function != "<module>"]
         if named and not finding.is_painting:
             sentences.append(f"It is called from {', from '.join(named)}.")
+    if finding.share_on_line < NEARLY_ALL and finding.limiter is None:
+        sentences.append(
+            f"This line takes {finding.share_on_line * finding.ms:.1f} ms of that, and the same "
+            f"call takes the rest in {_some_of(finding.other_sites)}."
+        )
+    if (spot := finding.beneath) is not None:
+        lines = _some_of([spot.site, *spot.other_sites])
+        sentences.append(f"Most of the time goes to {spot.call}, in {lines}.")
     if finding.unconverted is not None:
         loaded = finding.unconverted[1]
         origin = "is not in the screen's format"
@@ -123,12 +133,18 @@ def _evidence(finding: Finding) -> str:
         sentences.append(f"Piling up: {pile.name}, from {pile.first:,} to {pile.last:,}.")
     if finding.walks_old_objects:
         sentences.append("Each collection walks the same old objects, and frees next to nothing.")
-    return " ".join(sentences)
+    return sentences
 
 
-def _when(finding: Finding, main: FrameLog) -> str:
+def _some_of(sites: Sequence[Site]) -> str:
+    more = len(sites) - SITES_LISTED
+    rest = f" and {plural(more, 'more line')}" if more > 0 else ""
+    return ", ".join(map(where, sites[:SITES_LISTED])) + rest
+
+
+def _when(finding: Finding, main: FrameLog) -> list[str]:
     loop, share = finding.log.loop, finding.share_of_run
     sentences = [f"This lasts for {share:.0%} of the time."] * (share < MOSTLY)
     if loop is not None and loop is not main.loop:
         sentences.append(f"It is in the loop {loop.name} (--loop {loop.id}).")
-    return " ".join(sentences)
+    return sentences

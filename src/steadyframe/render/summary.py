@@ -100,9 +100,10 @@ def _what_to_change(log: FrameLog) -> Iterator[str]:
     found = findings(log)
     for number, finding in enumerate(found, 1):
         words = worded(finding, log)
-        yield f"  {number}. {words.what}"
+        yield f"  {number}. {words.headline}"
         if words.source:
             yield f"         {words.source}"
+        yield from (f"     {detail}" for detail in words.details)
         if words.advice:
             yield f"     Try: {words.advice}"
     if not found:

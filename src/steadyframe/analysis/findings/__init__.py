@@ -44,4 +44,4 @@ def _is_the_same(one: Finding, other: Finding) -> bool:
         return one.kind == other.kind and one.site == other.site
     if one.kind == other.kind == "thread":
         return one.site[:2] == other.site[:2]
-    return (one.site, one.call) == (other.site, other.call)
+    return one.site == other.site and (one.call == other.call or None in (one.call, other.call))

@@ -8,6 +8,7 @@ from steadyframe.capture.model import CANVAS_ITEMS
 Evidence = Callable[[Finding], object]
 
 MANY_CALLS = 300
+LOADERS = ("image.load", "mixer.Sound", "PhotoImage.__init__")
 FONT_MAKERS = ("SysFont", "font.Font", "freetype.Font")
 
 
@@ -24,14 +25,15 @@ def _makes_fonts(finding: Finding) -> bool:
 
 def _again_and_again(*calls: str, least: int = 0) -> Evidence:
     def holds(finding: Finding) -> bool:
-        is_it = _is_one_of(finding.call, calls)
-        is_regular = finding.kind in ("steady", "blocked", "spike") and finding.hitches not in (
-            1,
-            2,
-        )
+        is_it = finding.kind in ("steady", "blocked", "spike") and _is_one_of(finding.call, calls)
+        is_regular = finding.hitches not in (1, 2)
         return is_it and is_regular and (finding.calls_per_frame or 0) >= least
 
     return holds
+
+
+def _loads_in_a_hitch(finding: Finding) -> bool:
+    return bool(finding.hitches) and _is_one_of((finding.beneath or finding).call, LOADERS)
 
 
 def _draws_singly(finding: Finding) -> bool:
@@ -51,8 +53,12 @@ ADVICE: dict[str, tuple[Evidence, str]] = {
         "Call {remedy} on the image once, after loading it, and draw the result.",
     ),
     "load once": (
-        _again_and_again("image.load", "mixer.Sound", "PhotoImage.__init__"),
+        _again_and_again(*LOADERS),
         "Load it once, before the loop, and keep it.",
+    ),
+    "load earlier": (
+        _loads_in_a_hitch,
+        "Load each file only once and share it, or load it before play begins.",
     ),
     "font once": (
         _makes_fonts,

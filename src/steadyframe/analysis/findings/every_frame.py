@@ -154,6 +154,7 @@ def _explained(
         call=spot.call,
         stack=spot.stack,
         other_sites=spot.other_sites,
+        share_on_line=spot.share_on_line,
         calls_beside=frozenset(
             call for site, call, _ in frame.lines if call and site[:2] == spot.site[:2]
         ),

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from steadyframe.analysis.findings.hot_spots import HotSpot
 from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.loops import USUAL_PERIOD_MS
 from steadyframe.capture.model import Site, Stack
@@ -43,6 +44,10 @@ class Finding(NamedTuple):
     limiter: Limiter | None = None
     other_sites: tuple[Site, ...] = ()
     """Further lines that make the same call."""
+    share_on_line: float = 1.0
+    """How much of `ms` is at `site`, and not at those."""
+    beneath: HotSpot | None = None
+    """The one library call that most of a hitch went to, if other functions make it."""
     calls_beside: frozenset[str] = frozenset()
     """What else the same function was seen calling."""
     is_painting: bool = False

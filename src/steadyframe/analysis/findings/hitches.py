@@ -9,9 +9,12 @@ from steadyframe.analysis.blame import (
     slow_frames,
     tree_of_frame,
 )
+from steadyframe.analysis.calltree import CallTree
 from steadyframe.analysis.findings import evidence
 from steadyframe.analysis.findings.finding import Finding, Kind
+from steadyframe.analysis.findings.hot_spots import HotSpot, costliest_call
 from steadyframe.analysis.log import FrameLog
+from steadyframe.analysis.ordinary import mean_frame
 from steadyframe.capture.model import LoopCapture
 from steadyframe.core.stats import typical_around
 
@@ -34,6 +37,8 @@ WINDOW_MS, WINDOW_SHARE = 250.0, 0.05
 # A busy machine can make a frame's usual work take this much longer.
 STRETCH = 1.5
 WAITING_SHARE = 0.7
+# Frames on each side of a hitch that show what is usual there.
+AROUND = 60
 
 
 def find(log: FrameLog) -> list[Finding]:
@@ -77,6 +82,8 @@ def _finding(log: FrameLog, loop: LoopCapture, group: CauseGroup) -> Finding:
     )
     if cause.kind == "gc":
         return evidence.about_collections(finding, rows)
+    if cause.kind == "code":
+        finding = finding._replace(beneath=_beneath(finding, loop, group))
     is_call = cause.kind == "code" and bool(cause.stack) and not cause.stack[-1].own
     if not (is_call and loop.cpu_measured) or evidence.is_sleep(cause.stack[-1].function):
         return finding
@@ -86,3 +93,21 @@ def _finding(log: FrameLog, loop: LoopCapture, group: CauseGroup) -> Finding:
     off_ms = sum(loop.work_ms[row] - loop.cpu_ms[row] for row in rows) - lost
     waited = off_ms > WAITING_SHARE * sum(costs) and computed < (1 - WAITING_SHARE) * sum(costs)
     return finding._replace(kind="blocked") if waited else finding
+
+
+def _beneath(finding: Finding, loop: LoopCapture, group: CauseGroup) -> HotSpot | None:
+    """Loading a level goes through many functions, which may all end in one library call."""
+    if (site := finding.site) is None:
+        return None
+
+    def inside(tree: CallTree) -> CallTree:
+        return tree.doing("code").where(lambda path: site[:2] in (s[:2] for s in path.blamable))
+
+    worst, log = max(group.frames, key=lambda frame: frame.cause.ms), finding.log
+    spot = costliest_call(inside(tree_of_frame(loop, worst.row)))
+    if spot is None or spot.site == site or spot.ms <= worst.cause.ms / 2:
+        return None
+    around = range(max(0, worst.at - AROUND), min(len(log), worst.at + AROUND))
+    usual = inside(mean_frame(log, [at for at in around if at != worst.at]).tree)
+    usual_ms = usual.where(lambda path: path.call == spot.call).ms
+    return spot if spot.ms - usual_ms > worst.cause.ms / 2 else None

@@ -20,10 +20,16 @@ class HotSpot(NamedTuple):
     call: str | None
     stack: Stack
     other_sites: tuple[Site, ...] = ()
+    """Further lines that make the same call."""
 
     @property
     def ms(self) -> float:
         return self.tree.ms
+
+    @property
+    def share_on_line(self) -> float:
+        """What is left of it without the other sites."""
+        return 1 - self.tree.where(lambda p: p.blamable[-1] in self.other_sites).ms / self.ms
 
 
 def hot_spots(tree: CallTree) -> list[HotSpot]:
@@ -33,7 +39,7 @@ def hot_spots(tree: CallTree) -> list[HotSpot]:
     if (library := tree.where(lambda path: path.blamable and not path.blamable[-1].own)).paths:
         spots.append(_in_library(library))
     while own.paths and len(spots) <= MOST_SPOTS:
-        spots.append(max([_in_function(own), *_in_one_call(own)], key=_worth))
+        spots.append(max(filter(None, [_in_function(own), costliest_call(own)]), key=_worth))
         taken = set(spots[-1].tree.paths)
         own = CallTree(path for path in own.paths if path not in taken)
     return sorted(spots, key=lambda spot: -spot.ms)
@@ -68,7 +74,7 @@ def _in_function(tree: CallTree) -> HotSpot:
     return HotSpot(in_call, site, call, _stack(in_call))
 
 
-def _in_one_call(tree: CallTree) -> list[HotSpot]:
+def costliest_call(tree: CallTree) -> HotSpot | None:
     """The library call that takes longest, from however many lines."""
     calls: defaultdict[str, list[Site]] = defaultdict(list)
     times: defaultdict[str, float] = defaultdict(float)
@@ -77,11 +83,11 @@ def _in_one_call(tree: CallTree) -> list[HotSpot]:
             calls[call].append(site)
             times[call] += ms
     if not times:
-        return []
+        return None
     call = max(times, key=times.__getitem__)
     (site, *others), inside = calls[call], tree.where(lambda path: path.call == call)
     on_line = inside.where(lambda path: path.blamable[-1] == site)
-    return [HotSpot(inside, site, call, _stack(on_line), tuple(others))]
+    return HotSpot(inside, site, call, _stack(on_line), tuple(others))
 
 
 def _in_library(tree: CallTree) -> HotSpot:
