@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from support import (
 )
 
 from steadyframe import Loop, record
+from steadyframe.analysis import compare, load
 from steadyframe.analysis.uncertainty import Estimate, student_t
 from steadyframe.testing import FakeClock
 
@@ -63,9 +65,41 @@ class TestCompare:
         ratio = result["after_ms"] / result["before_ms"]
         assert result["change_pct"] == pytest.approx(100 * (ratio - 1))
 
-    def test_a_halved_rate_with_equal_work_is_pointed_out(self):
-        paths = [simulated_capture(f"{fps}.frames", fps=fps) for fps in (60, 30)]
-        assert "FPS, though, went from 60.0 to 30.0" in cli("compare", *paths).stdout
+    @pytest.mark.parametrize(
+        ("before", "after", "verdict", "metric"),
+        [
+            ((60, 4), (30, 4), "slower", "frame_ms"),
+            ((60, 9), (30, 2), "slower", "frame_ms"),
+            ((30, 4), (60, 4), "faster", "frame_ms"),
+            ((30, 2), (60, 9), "slower", "work_ms"),
+            ((30, 9), (60, 2), "faster", "work_ms"),
+        ],
+    )
+    def test_a_wait_that_changed_the_rate_counts(self, before, after, verdict, metric):
+        paths = [
+            simulated_capture(f"{fps}.frames", work=lambda _, ms=ms: ms / 1000, fps=fps)
+            for fps, ms in (before, after)
+        ]
+        result = cli_json("compare", *paths)
+        assert (result["verdict"], result["metric"]) == (verdict, metric)
+
+    def test_a_smaller_fall_in_rate_is_pointed_out(self):
+        paths = [simulated_capture(f"{fps}.frames", fps=fps) for fps in (60, 53)]
+        assert "FPS, though, went from 60.0 to 53.0" in cli("compare", *paths).stdout
+
+    def test_a_player_who_sat_idle_for_longer_did_not_slow_the_game(self):
+        log = load(simulated_capture("a.frames"))
+        idle = replace(
+            log, frametime_ms=[ms + 500 for ms in log.frametime_ms], idle_ms=[500] * len(log)
+        )
+        result = compare([log], [idle])
+        assert (result.verdict, result.against_limit(5)) == ("no-clear-change", "met")
+
+    def test_frames_that_took_no_time(self):
+        with record("a.frames"):
+            list(islice(Loop(None, clock=FakeClock()), 50))
+        assert "no time" in refusal("compare", "a.frames", "a.frames")
+        assert cli("report", "a.frames", "-o", "a.html").exit_code == 0
 
     def test_logs_without_work_are_compared_by_frame_time(self):
         paths = [log_file(PRESENTMON + presentmon([ms] * 50), f"{ms}.csv") for ms in (20, 10)]
@@ -208,26 +242,52 @@ def test_with_the_same_source_one_side_alone_shows_another_scene(monkeypatch):
     monkeypatch.setenv("LEVEL", "1")
     scenes = cli_json("compare", menu, played("level", body))["scenes"]
     assert scenes == {"only_before": [], "only_after": ["play_level (game.py)"]}
+    assert cli("compare", "level.frames", menu, "--max-slowdown", 10).exit_code == 2
 
 
-def test_the_level_is_judged_though_the_menu_ran_longer():
+def in_scenes(name, **played):
+    """A capture with a loop for each scene, given as (frames, ms of work)."""
     clock = FakeClock()
 
-    def menu():
-        for _ in islice(Loop(60, clock=clock), 300):
-            clock.advance(0.0005)
-
-    def level(ms):
-        for _ in islice(Loop(60, clock=clock), 60):
+    def work(loop, frames, ms):
+        for _ in islice(loop, frames):
             clock.advance(ms / 1000)
 
-    for ms in (6, 12):
-        with record(f"{ms}.frames"):
-            menu()
-            level(ms)
-    result = cli_json("compare", "6.frames", "12.frames")
-    assert result["verdict"] == "slower"
-    assert "level" in result["loops"][0]
+    def menu(*how):
+        work(Loop(60, clock=clock), *how)
+
+    def level(*how):
+        work(Loop(60, clock=clock), *how)
+
+    with record(f"{name}.frames"):
+        for scene, how in played.items():
+            (menu if scene == "menu" else level)(*how)
+    return f"{name}.frames"
+
+
+class TestSeveralLoops:
+    def test_the_level_is_judged_though_the_menu_ran_longer(self):
+        paths = [in_scenes(ms, menu=(300, 0.5), level=(60, ms)) for ms in (6, 12)]
+        result = cli_json("compare", *paths)
+        assert (result["verdict"], result["worse_loops"]) == ("slower", [])
+        assert "level" in result["loops"][0]
+
+    def test_loops_of_one_function_are_not_mixed_up(self):
+        before = in_scenes("a", easy=(60, 1), hard=(200, 8))
+        after = in_scenes("b", easy=(300, 1), hard=(60, 8))
+        result = cli_json("compare", before, after)
+        assert (result["verdict"], result["after_ms"]) == ("no-clear-change", pytest.approx(8))
+
+    def test_a_lighter_loop_that_got_slower_misses_the_limit(self):
+        paths = [in_scenes(ms, menu=(60, ms), level=(300, 8)) for ms in (1, 6)]
+        result = cli("compare", *paths, "--max-slowdown", 10)
+        assert result.exit_code == 1
+        assert "menu (test_compare.py) got worse:\n  Slower: " in result.stdout
+
+    def test_a_run_that_never_left_the_menu_meets_no_limit(self):
+        paths = in_scenes("a", menu=(60, 1), level=(60, 8)), in_scenes("b", menu=(120, 1))
+        result = cli("compare", *paths, "--max-slowdown", 10)
+        assert (result.exit_code, "level" in result.stdout.splitlines()[0]) == (2, True)
 
 
 def test_time_that_other_programs_took_widens_the_interval():

@@ -7,12 +7,12 @@ from statistics import fmean, geometric_mean
 from typing import Literal, NamedTuple
 
 from steadyframe.analysis import uncertainty
-from steadyframe.analysis.hitch_changes import Hitches, compare_hitches
+from steadyframe.analysis.hitch_changes import Hitches, busy_ms, compare_hitches
 from steadyframe.analysis.log import FrameLog, LogError
 from steadyframe.analysis.moves import Move, parts_of_a_frame, stopped_ms, what_moved
-from steadyframe.analysis.scenes import Scenes, different_scenes, in_the_same_loop
+from steadyframe.analysis.scenes import Scenes, different_scenes, is_same_source, pair_loops
 from steadyframe.core.checks import non_negative
-from steadyframe.core.stats import quantile
+from steadyframe.core.stats import quantile, rate
 
 Verdict = Literal["faster", "slower", "no-clear-change"]
 Outcome = Literal["met", "missed", "unknown"]
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
     hitches: Hitches
     """With a verdict of their own."""
     fps: tuple[float, float]
-    """Before and after."""
+    """Before and after, leaving out waits for input."""
     matters: bool
     """Whether the change is large enough to care about, noise or not."""
     scenes: Scenes | None = None
@@ -52,6 +52,14 @@ class Comparison(NamedTuple):
     """Which loop was judged, where the game has several. More than one if the runs share none."""
     stopped_pct: tuple[float, float] = (0.0, 0.0)
     """How much of each side's time went to other programs, where the captures say."""
+    by_waiting: bool = False
+    """Frame time was judged though work is known, because the waits changed the frame rate."""
+    unmatched_loop: str | None = None
+    """The busiest loop, if some run has too little of it, or none."""
+    unlike: bool = False
+    """The sides did not play the same part, so no limit counts as met."""
+    worse_loops: tuple["Comparison", ...] = ()
+    """The game's other loops that got slower, or whose hitches got worse."""
 
     @property
     def fps_change_pct(self) -> float:
@@ -61,24 +69,33 @@ class Comparison(NamedTuple):
     def is_within_noise(self) -> bool:
         return self.interval_pct[0] <= 0 <= self.interval_pct[1]
 
-    def against_limit(self, max_slowdown_pct: float) -> Outcome:
-        """Missed if work, frame time or the time lost to hitches clearly rose by more.
+    @property
+    def waits_changed(self) -> bool:
+        """A wait that came or went changes the frame rate, and work does not show it."""
+        frame_rise = 1000 / self.fps[1] - 1000 / self.fps[0]
+        return (
+            self.metric == "work_ms"
+            and abs(self.fps_change_pct) >= NOTABLE_FPS_PCT
+            and (self.after_ms - self.before_ms) / frame_rise < 0.5
+        )
 
-        Unknown if the measured slowdown is over the limit, but may be noise.
+    def against_limit(self, max_slowdown_pct: float) -> Outcome:
+        """Missed if work, frame time or the time lost to hitches clearly rose by more, in any loop.
+
+        Unknown if the measured slowdown is over the limit but may be noise, or if the runs are
+        unlike.
         """
         most = 1 + max_slowdown_pct / 100
         hitches, over = self.hitches, self.matters and self.change_pct > max_slowdown_pct
-        old_ms, new_ms = (1000 / fps for fps in self.fps)
-        # A new wait slows the game without adding work, and has none of work's noise.
-        waits = new_ms - old_ms > 2 * (self.after_ms - self.before_ms)
-        waits = waits and self.metric == "work_ms" and self.fps_change_pct <= -NOTABLE_FPS_PCT
         if (
             (over and self.verdict == "slower")
             or (hitches.verdict == "worse" and hitches.after_ms > most * hitches.before_ms)
-            or (waits and new_ms > most * old_ms)
+            # Waits have none of work's noise.
+            or (self.waits_changed and self.fps[0] > most * self.fps[1])
+            or any(each.against_limit(max_slowdown_pct) == "missed" for each in self.worse_loops)
         ):
             return "missed"
-        return "unknown" if over else "met"
+        return "unknown" if over or self.unlike else "met"
 
 
 def compare(
@@ -90,10 +107,42 @@ def compare(
     """Compare mean work a frame if every log has it, and otherwise mean frame time."""
     non_negative("min_change_pct", min_change_pct)
     _check_comparable(before, after)
+    pairing = pair_loops(before, after)
     has_turns = any(log.turns for log in (*before, *after))
-    before, after = in_the_same_loop(before, after)
+
+    def of_loop(old: Sequence[FrameLog], new: Sequence[FrameLog]) -> Comparison:
+        names = dict.fromkeys(log.loop.name for log in (*old, *new) if log.loop and has_turns)
+        return _of_one_loop(old, new, min_change_pct)._replace(loops=tuple(names))
+
+    result, *others = (of_loop(*sides) for sides in pairing.sides)
+    # Where the source changed, a function that only one side ran may just have a new name.
+    if is_same_source([*before, *after]):
+        unlike = bool(result.scenes or pairing.unmatched)
+    else:
+        unlike = bool(pairing.unmatched and has_turns)
+    worse = [each for each in others if each.verdict == "slower" or each.hitches.verdict == "worse"]
+    return result._replace(
+        unmatched_loop=pairing.unmatched, unlike=unlike, worse_loops=tuple(worse)
+    )
+
+
+def _of_one_loop(
+    before: Sequence[FrameLog], after: Sequence[FrameLog], min_change_pct: float
+) -> Comparison:
     logs = [*before, *after]
     by_work = all(log.work_ms is not None and log.arithmetic.total(log.work_ms) for log in logs)
+    result = _judged(before, after, min_change_pct, by_work)
+    if result.waits_changed and result.verdict != "slower":
+        by_frames = _judged(before, after, min_change_pct, by_work=False)
+        if by_frames.verdict not in ("no-clear-change", result.verdict):
+            return by_frames._replace(by_waiting=True)
+    return result
+
+
+def _judged(
+    before: Sequence[FrameLog], after: Sequence[FrameLog], min_change_pct: float, by_work: bool
+) -> Comparison:
+    logs = [*before, *after]
     by_runs = min(len(before), len(after)) >= uncertainty.RUNS_FOR_RUN_NOISE
     sides = [
         [mean for log in side for mean in _block_means(log, 1 if by_runs else BLOCKS, by_work)]
@@ -131,7 +180,6 @@ def compare(
         fps=(_mean_fps(before), _mean_fps(after)),
         matters=matters,
         stopped_pct=(100 * stops[0], 100 * stops[1]),
-        loops=tuple(dict.fromkeys(log.loop.name for log in logs if log.loop and has_turns)),
         scenes=different_scenes(before, after, parts),
     )
 
@@ -148,6 +196,8 @@ def _check_comparable(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> 
         for log in side:
             log.require_every_frame("a comparison")
             log.require_enough_to_judge()
+            if not all(turn.arithmetic.total(busy_ms(turn)) for turn in log.every_turn):
+                raise LogError(f"{log.path}: its frames took no time, so there is none to compare")
             if log.interval_kind != before[0].interval_kind:
                 raise LogError(
                     f"cannot compare different kinds of interval: {before[0].path} measures "
@@ -156,7 +206,7 @@ def _check_comparable(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> 
 
 
 def _values(log: FrameLog, by_work: bool) -> Sequence[float]:
-    return log.work_ms if by_work and log.work_ms is not None else log.frametime_ms
+    return log.work_ms if by_work and log.work_ms is not None else busy_ms(log)
 
 
 def _quick_ms(log: FrameLog, by_work: bool) -> float:
@@ -170,4 +220,4 @@ def _block_means(log: FrameLog, blocks: int, by_work: bool) -> list[float]:
 
 
 def _mean_fps(logs: Sequence[FrameLog]) -> float:
-    return fmean(log.stats().mean_fps for log in logs)
+    return fmean(rate(len(log), log.arithmetic.total(busy_ms(log))) for log in logs)

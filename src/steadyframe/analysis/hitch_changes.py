@@ -115,6 +115,13 @@ def compare_hitches(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> Hi
     return Hitches(verdict, *means(None), changes, first_s if max(lengths) > first_s else None)
 
 
+def busy_ms(log: FrameLog) -> Sequence[float]:
+    """Each frame's time, less its wait for input, which is the player's doing."""
+    if log.idle_ms is None:
+        return log.frametime_ms
+    return log.arithmetic.subtract(log.frametime_ms, log.idle_ms)
+
+
 def _key(cause: Cause) -> Key:
     # Without the line or the file, which the very change being judged may have moved it from.
     return cause.kind, None if cause.kind == "gc" or cause.site is None else cause.site.function
@@ -123,13 +130,11 @@ def _key(cause: Cause) -> Key:
 def _losses(log: FrameLog, first_s: float) -> list[tuple[Cause, _Loss]]:
     end = bisect_left(log.start_ms, log.start_ms[0] + 1000 * first_s)
     causes = {frame.at: frame.cause for frame in slow_frames(log)}
-    busy_ms = log.frametime_ms
-    if log.idle_ms is not None:
-        busy_ms = log.arithmetic.subtract(busy_ms, log.idle_ms)
-    work_ms = busy_ms if log.work_ms is None else log.work_ms
+    frame_ms = busy_ms(log)
+    work_ms = frame_ms if log.work_ms is None else log.work_ms
 
     def loss(at: int) -> _Loss:
-        ms, usual_ms = busy_ms[at] - typical_around(busy_ms, at), typical_around(work_ms, at)
+        ms, usual_ms = frame_ms[at] - typical_around(frame_ms, at), typical_around(work_ms, at)
         return _Loss(ms, ms >= max(MACHINE_MS, (MACHINE_RATIO - 1) * usual_ms))
 
     return [(causes.get(at, UNKNOWN), loss(at)) for at in log.hitches if at < end]

@@ -1,6 +1,8 @@
 """Whether two sides of a comparison played different scenes."""
 
+from collections import Counter
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 from steadyframe.analysis.log import FEWEST_FRAMES, FrameLog
@@ -19,6 +21,16 @@ class Scenes(NamedTuple):
     only_after: list[Move]
 
 
+class Pairing(NamedTuple):
+    """Which loops of the runs are held against each other."""
+
+    sides: list[tuple[list[FrameLog], list[FrameLog]]]
+    """Before and after, for each loop that every run has, busiest first. If they share none,
+    each run's main loop."""
+    unmatched: str | None
+    """The busiest loop of all, if some run lacks it."""
+
+
 def different_scenes(
     before: Sequence[FrameLog], after: Sequence[FrameLog], parts: Sequence[Move]
 ) -> Scenes | None:
@@ -26,37 +38,52 @@ def different_scenes(
     code = [part for part in parts if part.kind != "activity"]
     old = [p for p in code if not p.after_ms and p.before_ms >= _large_ms(before)]
     new = [p for p in code if not p.before_ms and p.after_ms >= _large_ms(after)]
-    if not (old and new) and not ((old or new) and _is_same_source([*before, *after])):
+    if not (old and new) and not ((old or new) and is_same_source([*before, *after])):
         return None
     return Scenes(sorted(old, key=lambda p: -p.before_ms), sorted(new, key=lambda p: -p.after_ms))
 
 
-def in_the_same_loop(
-    before: Sequence[FrameLog], after: Sequence[FrameLog]
-) -> tuple[list[FrameLog], list[FrameLog]]:
-    """The busiest loop that all of them ran, however long each sat in its menu."""
-    runs = [
-        {_loop_name(turn): turn for turn in sorted(log.every_turn, key=len)}
-        for log in (*before, *after)
-    ]
+def pair_loops(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> Pairing:
+    """Like with like, however long each run sat in its menu."""
+    main_loops = list(before), list(after)
+    if any(log.loop is None for log in (*before, *after)):
+        return Pairing([main_loops], None)
+    runs = [_loops_by_name(log) for log in (*before, *after)]
+    found: dict[tuple[str, int], list[FrameLog]] = {}
+    for run in runs:
+        for key, turn in run.items():
+            found.setdefault(key, []).append(turn)
+    ranked = sorted(found.values(), key=lambda turns: -sum(sum(_work(turn)) for turn in turns))
     shared = [
-        name
-        for name in runs[0]
-        if all(name in run and len(run[name]) >= FEWEST_FRAMES for run in runs)
+        turns
+        for turns in ranked
+        if len(turns) == len(runs) and min(map(len, turns)) >= FEWEST_FRAMES
     ]
-    if not shared or not any(log.turns for log in (*before, *after)):
-        return list(before), list(after)
-    busiest = max(shared, key=lambda name: sum(sum(run[name].work_ms or ()) for run in runs))
-    chosen = [run[busiest] for run in runs]
-    return chosen[: len(before)], chosen[len(before) :]
+    sides = [(turns[: len(before)], turns[len(before) :]) for turns in shared]
+    is_matched = bool(shared) and shared[0] is ranked[0]
+    return Pairing(sides or [main_loops], None if is_matched else _name(ranked[0][0]))
 
 
-def _loop_name(log: FrameLog) -> str | None:
-    # Without the file and line, which the change may have moved.
-    return log.loop.name.partition(" (")[0] if log.loop else None
+def _loops_by_name(log: FrameLog) -> dict[tuple[str, int], FrameLog]:
+    """Without the file and line, which the change may have moved. Namesakes, such as a menu and a
+    level in one function, go by which has the heavier frames."""
+    loops, seen = {}, Counter[str]()
+    for turn in sorted(log.every_turn, key=lambda t: (len(t) < FEWEST_FRAMES, -median(_work(t)))):
+        function = _name(turn).partition(" (")[0]
+        loops[function, seen[function]] = turn
+        seen[function] += 1
+    return loops
 
 
-def _is_same_source(logs: Sequence[FrameLog]) -> bool:
+def _name(log: FrameLog) -> str:
+    return log.loop.name if log.loop else ""
+
+
+def _work(log: FrameLog) -> Sequence[float]:
+    return log.work_ms or log.frametime_ms
+
+
+def is_same_source(logs: Sequence[FrameLog]) -> bool:
     sources = [log.capture and log.capture.checksums for log in logs]
     return all(source and source == sources[0] for source in sources)
 

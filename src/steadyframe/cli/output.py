@@ -31,6 +31,8 @@ def _write(text: str, stream: TextIO | None) -> None:
         if stream is not None:
             # Or else Python tries again as it exits, and reports that too.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if isinstance(error, BrokenPipeError):
+            return  # As under `| head`: the reader has all that it wants.
         if stream is not sys.stderr:
             fail(f"cannot write the output: {error.strerror}")
 

@@ -1,7 +1,7 @@
 """A comparison in words and as JSON, for the terminal and the page."""
 
 from collections.abc import Iterator, Sequence, Sized
-from statistics import fmean
+from statistics import mean
 from typing import Any
 
 from steadyframe.analysis.comparison import NOTABLE_FPS_PCT, Comparison
@@ -9,13 +9,14 @@ from steadyframe.analysis.figures import FIGURES
 from steadyframe.analysis.hitch_changes import HitchChange, Hitches
 from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.moves import Move
-from steadyframe.analysis.scenes import Scenes, in_the_same_loop
+from steadyframe.analysis.scenes import pair_loops
 from steadyframe.core.text import plural
 from steadyframe.render.causes import what
 
 SHOWN = ("mean_fps", "low_1pct_fps", "p99_ms", "max_ms", "hitches", "work_p99_ms")
 CHANGES_LISTED = 5
 NOTABLE_STOPS_PCT = 10
+SAME_PLAY = "Unless your change did that, record the same play on both sides."
 MORE_RUNS = "Record three or more runs a side to see a smaller change."
 
 
@@ -24,17 +25,22 @@ def in_words(
 ) -> Iterator[str]:
     yield from verdicts(result)
     yield from basis(result, len(before), len(after))
-    yield from figures_table(*in_the_same_loop(before, after))
+    yield from figures_table(*pair_loops(before, after).sides[0])
     yield from moves_table(result.moved)
 
 
 def verdicts(result: Comparison) -> list[str]:
     """A doubt about the scenes comes first, and then the verdict that has something to say."""
     of_mean, of_hitches = list(mean_verdict(result)), list(hitch_verdict(result.hitches))
-    lines = [_scenes(result.scenes)] if result.scenes else []
+    lines = list(_doubts(result))
     if result.verdict == "no-clear-change" != result.hitches.verdict:
-        return lines + of_hitches + of_mean
-    return lines + of_mean + of_hitches
+        lines += of_hitches + of_mean
+    else:
+        lines += of_mean + of_hitches
+    for other in result.worse_loops:
+        lines.append(f"The loop in {other.loops[-1]} got worse:")
+        lines += (f"  {line}" for line in verdicts(other))
+    return lines
 
 
 def mean_verdict(result: Comparison) -> Iterator[str]:
@@ -48,6 +54,8 @@ def mean_verdict(result: Comparison) -> Iterator[str]:
     if result.verdict == "no-clear-change":
         reason = "within the noise" if result.is_within_noise else "too small to matter"
         yield f"  That is {reason}."
+    if result.by_waiting:
+        yield "  The change is in how long each frame waits, more than in its work."
     if max(result.stopped_pct) >= NOTABLE_STOPS_PCT:
         shares = "{:.0f}% of that before and {:.0f}% after".format(*result.stopped_pct)
         yield f"  The machine was busy, and took {shares}. Close other programs and record again."
@@ -79,7 +87,8 @@ def hitch_verdict(hitches: Hitches) -> Iterator[str]:
 def basis(result: Comparison, before_runs: int, after_runs: int) -> Iterator[str]:
     yield f"From {plural(before_runs, 'run')} before and {after_runs} after."
     if result.loops:
-        yield f"Only the loop in {' and '.join(result.loops)} was judged; --loop picks another."
+        names = " and ".join(result.loops)
+        yield f"The main verdict is for the loop in {names}; --loop picks another."
     if result.method == "blocks":
         yield f"The interval allows for the usual noise between runs. {MORE_RUNS}"
 
@@ -89,7 +98,7 @@ def figures_table(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> Iter
     for name in SHOWN:
         sides = [[log.figures()[name] for log in side] for side in (before, after)]
         if None not in sides[0] + sides[1]:
-            values = (FIGURES[name].show(round(fmean(side), 2)) for side in sides)
+            values = (FIGURES[name].show(round(mean(side), 2)) for side in sides)
             yield f"  {FIGURES[name].label:<16}" + "".join(f"{value:>14}" for value in values)
 
 
@@ -106,10 +115,13 @@ def label_of(move: Move) -> str:
 
 def limit_in_words(result: Comparison, max_slowdown_pct: float) -> str:
     limit = f"--max-slowdown {max_slowdown_pct:g}"
+    doubt = f"Over {limit}, but that may be noise. Record more runs a side to tell."
+    if result.unlike:
+        doubt = f"Cannot judge {limit}, because the two sides did not play the same part."
     return {
         "met": f"Within {limit}.",
         "missed": f"MISSED {limit}.",
-        "unknown": f"Over {limit}, but that may be noise. Record more runs a side to tell.",
+        "unknown": doubt,
     }[result.against_limit(max_slowdown_pct)]
 
 
@@ -126,6 +138,7 @@ def as_json(
         "moved": [move._asdict() for move in result.moved],
         "hitches": {**hitches._asdict(), "changes": changes},
         "scenes": scenes and {k: list(map(label_of, v)) for k, v in scenes._asdict().items()},
+        "worse_loops": [as_json(o, before, after, max_slowdown_pct) for o in result.worse_loops],
         "before_runs": len(before),
         "after_runs": len(after),
         "covers_run_to_run_noise": result.method != "blocks",
@@ -141,13 +154,15 @@ def _from_to(hitches: Hitches | HitchChange) -> str:
     return f"from {old} to {new}"
 
 
-def _scenes(scenes: Scenes) -> str:
-    seen = [
-        f"{label_of(parts[0])} was seen only {side}"
-        for parts, side in zip(scenes, ("before", "after"), strict=True)
-        if parts
-    ]
-    return (
-        f"These look like different scenes: {', and '.join(seen)}. "
-        "Unless your change did that, record the same play on both sides."
-    )
+def _doubts(result: Comparison) -> Iterator[str]:
+    if result.unmatched_loop:
+        evidence = f"not every run has enough of the loop in {result.unmatched_loop}"
+    elif result.scenes:
+        evidence = ", and ".join(
+            f"{label_of(parts[0])} was seen only {side}"
+            for parts, side in zip(result.scenes, ("before", "after"), strict=True)
+            if parts
+        )
+    else:
+        return
+    yield f"These look like different scenes: {evidence}. {SAME_PLAY}"

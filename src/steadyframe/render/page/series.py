@@ -31,10 +31,9 @@ Column = np.ndarray[tuple[int, ...], np.dtype[Any]]
 def page_data(logs: Sequence[FrameLog], target_fps: float | None = None) -> list[dict[str, Any]]:
     times = [np.asarray(log.frametime_ms) for log in logs]
     # Logarithmic bins show the spikes and the bulk together.
-    shortest = min(
-        float(np.quantile(ms[ms > 0], 0.0001, method="lower")) for ms in times if ms.any()
-    )
-    edges = np.geomspace(shortest * 0.9, max(ms.max() for ms in times) * 1.1, HISTOGRAM_BINS + 1)
+    lasting = [ms[ms > 0] for ms in times if ms.any()] or [np.ones(1)]
+    shortest = min(float(np.quantile(ms, 0.0001, method="lower")) for ms in lasting)
+    edges = np.geomspace(shortest * 0.9, max(ms.max() for ms in lasting) * 1.1, HISTOGRAM_BINS + 1)
     names = short_names([log.path for log in logs])
     runs = [
         {"number": at + 1, "name": names[at], "hue": _hue(at), **_run(log, ms, edges, len(logs))}
