@@ -272,6 +272,22 @@ class TestSeveralLoops:
         assert (result["verdict"], result["worse_loops"]) == ("slower", [])
         assert "level" in result["loops"][0]
 
+    @pytest.mark.parametrize(
+        ("menu", "level", "leader"), [((300, 1), (150, 8), "level"), ((600, 1), (30, 30), "menu")]
+    )
+    def test_the_busiest_loop_leads_unless_it_is_brief(self, menu, level, leader):
+        log = load(in_scenes("a", menu=menu, level=level))
+        assert (leader in log.loop.name, len(log.turns)) == (True, 1)
+
+    def test_a_menu_with_no_cap_is_not_the_busiest(self):
+        clock = FakeClock()
+        with record("a.frames"):
+            for _ in islice(Loop(None, clock=clock), 3000):
+                clock.advance(0.001)
+            for _ in islice(Loop(60, clock=clock), 100):
+                clock.advance(0.008)
+        assert cli_json("compare", "a.frames", "a.frames")["after_ms"] == pytest.approx(8)
+
     def test_loops_of_one_function_are_not_mixed_up(self):
         before = in_scenes("a", easy=(60, 1), hard=(200, 8))
         after = in_scenes("b", easy=(300, 1), hard=(60, 8))

@@ -69,6 +69,39 @@ def timings(times, name="log.csv"):
     return log_file("frametime_ms\n" + "".join(f"{ms}\n" for ms in times), name)
 
 
+def menu_and_level(name, clock, level_ms):
+    def menu():
+        list(islice(Loop(60, clock=clock), 601))
+
+    def level():
+        for _ in islice(Loop(60, clock=clock), 41):
+            clock.advance(level_ms / 1000)
+
+    with record(name):
+        menu()
+        level()
+    return name
+
+
+def test_each_loop_of_a_game_is_drawn(clock, open_report):
+    path = menu_and_level("a.frames", clock, 50)
+    assert [run["name"].split()[0].rpartition(".")[2] for run in data_of(path)] == ["level", "menu"]
+    page = open_report(path)
+    assert page.locator("tr:has-text('Mean FPS') td").all_inner_texts() == [
+        "20.00 fps",
+        "60.00 fps",
+    ]
+    assert page.locator(".explanation").count() == 1
+    assert "Not plotted" not in page.inner_text("header")
+
+
+def test_two_files_are_drawn_in_the_loop_that_is_compared(clock, open_report):
+    page = open_report(*(menu_and_level(f"{ms}.frames", clock, ms) for ms in (12, 4)))
+    assert "from 12.00 to 4.00 ms" in page.inner_text("#comparison")
+    assert page.locator("tr:has-text('Mean work') td").all_inner_texts() == ["12.00 ms", "4.00 ms"]
+    assert page.inner_text("header").count("Not plotted") == 2
+
+
 def click_on(page, locator):
     locator.scroll_into_view_if_needed()
     box = locator.bounding_box()

@@ -117,7 +117,7 @@ class CallTree:
     @cached_property
     def root(self) -> Node:
         """With the libraries' functions and C calls."""
-        return Node(Site("all"), -1, self.paths, lambda path: path.stack)
+        return Node(Site("all"), -1, self.paths, shown_stack)
 
     @cached_property
     def own_root(self) -> Node:
@@ -155,6 +155,13 @@ def line_of(path: Path, depth: int | None = None) -> tuple[Site, str | None]:
 
 def function_of(site: Site) -> Function:
     return site.function, site.file
+
+
+def shown_stack(path: Path) -> Stack:
+    """Without a last call such as `math.dist`, whose time is really that of the line around it."""
+    last = path.stack[-1] if len(path.stack) > 1 else None
+    is_instant = last is not None and last.file is None and _is_instant(last.function)
+    return path.stack[:-1] if is_instant else path.stack
 
 
 def calls_in(stack: Stack) -> Iterable[tuple[Function | None, Function]]:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from steadyframe.analysis.log import FrameLog, NoFrames
 from steadyframe.capture.model import (
@@ -33,7 +34,7 @@ CUT_OFF = "the recording was cut off; using the frames before that"
 
 
 def frames_of(capture: Capture, path: Path, loop_id: int | None = None) -> FrameLog:
-    """The loop with this id, or else the main loop together with the other turns."""
+    """The loop with this id, or else the leading one together with the other turns."""
     if not capture.loops:
         if capture.ending is not None and capture.ending.kind in BAD_ENDINGS:
             raise NoFrames(path, capture, capture.ending)
@@ -49,14 +50,34 @@ def frames_of(capture: Capture, path: Path, loop_id: int | None = None) -> Frame
     tables = {
         loop: _table(capture, path, loop, ending, warnings, origin_ms) for loop in capture.loops
     }
+    if loop_id is None:
+        chosen = _leading_turn(main, turns, tables)
     others = [
         f"{loop.description}, {plural(loop.frames, 'frame')}, "
         f"{plural(len(tables[loop].hitches), 'hitch')} (--loop {loop.id})"
         for loop in sorted(capture.loops, key=lambda loop: -loop.frames)[:MOST_OTHERS]
         if loop is not chosen and (loop.source == chosen.source or loop.frames >= CONVINCING_FRAMES)
     ]
-    other_turns = [tables[loop] for loop in turns if loop is not main and loop_id is None]
+    other_turns = [tables[loop] for loop in turns if loop is not chosen and loop_id is None]
     return replace(tables[chosen], others=tuple(others), turns=tuple(other_turns))
+
+
+def workload_ms(log: FrameLog) -> float:
+    """How busy a loop was. A menu with no cap never rests, so only 60 frames a second count."""
+    frames = min(len(log), sum(log.frametime_ms) / USUAL_PERIOD_MS)
+    return frames * fmean(log.work_ms or log.frametime_ms)
+
+
+def _leading_turn(
+    main: LoopCapture, turns: Sequence[LoopCapture], tables: dict[LoopCapture, FrameLog]
+) -> LoopCapture:
+    """The level, though the player sat in the menu for longer. But not a loading screen."""
+    lasting = [
+        loop
+        for loop in turns
+        if loop.source == main.source and loop.duration_ms >= BRIEF * main.duration_ms
+    ]
+    return max(lasting, key=lambda loop: workload_ms(tables[loop])) if len(lasting) > 1 else main
 
 
 def _table(

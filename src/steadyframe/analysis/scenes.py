@@ -6,6 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from steadyframe.analysis.log import FEWEST_FRAMES, FrameLog
+from steadyframe.analysis.loops import workload_ms
 from steadyframe.analysis.moves import Move
 
 # A scene shows as a part that takes this share of one side's work and never ran on the other.
@@ -53,7 +54,7 @@ def pair_loops(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> Pairing
     for run in runs:
         for key, turn in run.items():
             found.setdefault(key, []).append(turn)
-    ranked = sorted(found.values(), key=lambda turns: -sum(sum(_work(turn)) for turn in turns))
+    ranked = sorted(found.values(), key=lambda turns: -sum(map(workload_ms, turns)))
     shared = [
         turns
         for turns in ranked
@@ -68,19 +69,19 @@ def _loops_by_name(log: FrameLog) -> dict[tuple[str, int], FrameLog]:
     """Without the file and line, which the change may have moved. Namesakes, such as a menu and a
     level in one function, go by which has the heavier frames."""
     loops, seen = {}, Counter[str]()
-    for turn in sorted(log.every_turn, key=lambda t: (len(t) < FEWEST_FRAMES, -median(_work(t)))):
+    for turn in sorted(log.every_turn, key=lambda t: (len(t) < FEWEST_FRAMES, -_usual_work_ms(t))):
         function = _name(turn).partition(" (")[0]
         loops[function, seen[function]] = turn
         seen[function] += 1
     return loops
 
 
+def _usual_work_ms(log: FrameLog) -> float:
+    return median(log.work_ms or log.frametime_ms)
+
+
 def _name(log: FrameLog) -> str:
     return log.loop.name if log.loop else ""
-
-
-def _work(log: FrameLog) -> Sequence[float]:
-    return log.work_ms or log.frametime_ms
 
 
 def is_same_source(logs: Sequence[FrameLog]) -> bool:

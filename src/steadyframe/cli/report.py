@@ -32,6 +32,8 @@ def report(
 
     check_target(output, files, force=force)
     logs = reading.load_and_name(files)
+    if any(log.turns for log in logs):
+        reading.picks.clear()  # The page names its loops, which need not be the main ones.
     chosen_with = [
         f"{FLAGS.get(name, '--' + name.replace('_', '-'))} {value:{'g' * isinstance(value, float)}}"
         for name, value in reading._asdict().items()

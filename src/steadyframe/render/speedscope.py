@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from steadyframe.analysis.blame import KINDS, slow_frames, tree_of_frame
-from steadyframe.analysis.calltree import CallTree, qualified_name
+from steadyframe.analysis.calltree import CallTree, qualified_name, shown_stack
 from steadyframe.analysis.log import FrameLog, LogError
 from steadyframe.analysis.ordinary import ordinary_frame
 from steadyframe.capture.model import Site
@@ -42,7 +42,7 @@ def _profile(name: str, tree: CallTree, numbers: dict[Site, int]) -> dict[str, A
     for path in tree.paths:
         activity = "thread" if path.activity == "held" else path.activity
         is_apart = activity in ("thread", "stopped") or not path.stack
-        stack = (Site(KINDS.get(activity, activity)),) * is_apart + path.stack
+        stack = (Site(KINDS.get(activity, activity)),) * is_apart + shown_stack(path)
         samples.append([numbers.setdefault(site, len(numbers)) for site in stack])
     return {
         "type": "sampled",

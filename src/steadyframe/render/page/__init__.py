@@ -10,6 +10,7 @@ from markupsafe import Markup
 from steadyframe.analysis.figures import FIGURES
 from steadyframe.analysis.log import FrameLog
 from steadyframe.render.page import words
+from steadyframe.render.page.plotted import not_plotted, plotted, short_names
 from steadyframe.render.page.series import page_data
 
 SCRIPTS = ("plots.js", "flame.js", "page.js")
@@ -29,10 +30,13 @@ def write_report(
 
     template = jinja2.Template(asset("page.html"), autoescape=True, trim_blocks=True)
     template.environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    figures = [log.figures() for log in logs]
+    drawn = plotted(logs)
+    figures = [each.log.figures() for each in drawn]
     page = template.render(
-        runs=page_data(logs, target_fps),
+        runs=page_data(drawn, target_fps),
+        names=short_names([log.path for log in logs]),
         words={number: words.of_run(log) for number, log in enumerate(logs, 1)},
+        files=[(not_plotted(log, drawn), log.warnings) for log in logs],
         comparison=words.of_comparison(*logs) if len(logs) == 2 else None,
         choices=list(words.of_choices(chosen_with, target_fps)),
         summary=[

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any
 
 from steadyframe.analysis.blame import KINDS, tree_of_frame
-from steadyframe.analysis.calltree import CallTree, Path
+from steadyframe.analysis.calltree import CallTree, Path, shown_stack
 from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.ordinary import ordinary_frame
 from steadyframe.capture.model import LoopCapture, Site, Stack
@@ -112,7 +112,7 @@ class Flames:
             if path.activity in APART or not path.stack:
                 label = APART.get(path.activity) or KINDS.get(path.activity, "not seen")
                 node = self._node(0, label, "other")
-            for site in path.stack[:DEEPEST]:
+            for site in shown_stack(path)[:DEEPEST]:
                 node = self._node(node, _label(site), "own" if site.own else "library")
             self._ends[key] = node, path.stack
         return self._ends[key][0]

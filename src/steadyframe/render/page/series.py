@@ -1,7 +1,6 @@
 """What the page plots, cut down to a size that a browser handles."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,12 @@ from steadyframe.analysis.log import FrameLog
 from steadyframe.core.stats import quantile
 from steadyframe.render.causes import what, where, why
 from steadyframe.render.page.flames import Flames
+from steadyframe.render.page.plotted import Plotted
 
 # Each is shared among the files of one page, and together they keep it under 15 MB.
 LINE_POINTS, HITCH_POINTS, MARKED_HITCHES, DETAILED_HITCHES = 40_000, 60_000, 3000, 400
 STRETCHES = 600
-ZONES_SHOWN, STACK_SHOWN, OTHERS_NAMED = 60, 100, 3
+ZONES_SHOWN, STACK_SHOWN = 60, 100
 SHORTEST_GAP_S = 0.01
 # Told apart at a glance. Further runs go round the colour wheel by the golden angle.
 HUES, GOLDEN_ANGLE = (212, 26, 152, 278, 340, 186, 52, 96), 137.508
@@ -28,13 +28,13 @@ NINES = np.linspace(0, 4, 161)
 Column = np.ndarray[tuple[int, ...], np.dtype[Any]]
 
 
-def page_data(logs: Sequence[FrameLog], target_fps: float | None = None) -> list[dict[str, Any]]:
+def page_data(drawn: Sequence[Plotted], target_fps: float | None = None) -> list[dict[str, Any]]:
+    logs, names = zip(*drawn, strict=True)
     times = [np.asarray(log.frametime_ms) for log in logs]
     # Logarithmic bins show the spikes and the bulk together.
     lasting = [ms[ms > 0] for ms in times if ms.any()] or [np.ones(1)]
     shortest = min(float(np.quantile(ms, 0.0001, method="lower")) for ms in lasting)
     edges = np.geomspace(shortest * 0.9, max(ms.max() for ms in lasting) * 1.1, HISTOGRAM_BINS + 1)
-    names = short_names([log.path for log in logs])
     runs = [
         {"number": at + 1, "name": names[at], "hue": _hue(at), **_run(log, ms, edges, len(logs))}
         for at, (log, ms) in enumerate(zip(logs, times, strict=True))
@@ -48,18 +48,6 @@ def page_data(logs: Sequence[FrameLog], target_fps: float | None = None) -> list
             ends = [run["line"]["x"][0], run["line"]["x"][-1]]
             run["budget"] = {"x": ends, "y": [1000 / target_fps] * 2, "fps": target_fps}
     return runs
-
-
-def short_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's name, with as few of its folders as tell it from the others."""
-    wholes = [path.resolve().parts for path in paths]
-
-    def shortest(parts: tuple[str, ...]) -> str:
-        tails = (parts[-length:] for length in range(1, len(parts) + 1))
-        others = [other for other in wholes if other != parts]
-        return "/".join(next(t for t in tails if all(o[-len(t) :] != t for o in others)))
-
-    return [shortest(parts) for parts in wholes]
 
 
 def _hue(at: int) -> float:
@@ -130,8 +118,6 @@ def _run(log: FrameLog, ms: Column, edges: Column, files: int) -> dict[str, Any]
     return {
         "about": f"{log.format}, intervals between {log.interval_kind}",
         "subject": log.subject,
-        "others": log.others[:OTHERS_NAMED],
-        "warnings": log.warnings,
         "thinned": len(shown) < len(ms),
         "line": timeline.steps(shown, ms[shown], index=np.array([indexes[at] for at in shown])),
         "work": work,
