@@ -300,6 +300,12 @@ class TestSeveralLoops:
         assert result.exit_code == 1
         assert "menu (test_compare.py) got worse:\n  Slower: " in result.stdout
 
+    @pytest.mark.parametrize(("rooms", "worse"), [(1, 1), (10, 0)])
+    def test_one_of_many_loops_needs_more_evidence(self, rooms, worse):
+        others = {f"room{at}": (40, 1) for at in range(1, rooms)}
+        paths = [in_scenes(ms, menu=(300, 9), room0=(40, ms), **others) for ms in (4, 5)]
+        assert len(cli_json("compare", *paths)["worse_loops"]) == worse
+
     def test_a_run_that_never_left_the_menu_meets_no_limit(self):
         paths = in_scenes("a", menu=(60, 1), level=(60, 8)), in_scenes("b", menu=(120, 1))
         result = cli("compare", *paths, "--max-slowdown", 10)

@@ -110,11 +110,12 @@ def compare(
     pairing = pair_loops(before, after)
     has_turns = any(log.turns for log in (*before, *after))
 
-    def of_loop(old: Sequence[FrameLog], new: Sequence[FrameLog]) -> Comparison:
+    def of_loop(old: Sequence[FrameLog], new: Sequence[FrameLog], among: int) -> Comparison:
         names = dict.fromkeys(log.loop.name for log in (*old, *new) if log.loop and has_turns)
-        return _of_one_loop(old, new, min_change_pct)._replace(loops=tuple(names))
+        return _of_one_loop(old, new, min_change_pct, among)._replace(loops=tuple(names))
 
-    result, *others = (of_loop(*sides) for sides in pairing.sides)
+    busiest, *rest = pairing.sides
+    result, others = of_loop(*busiest, 1), [of_loop(*sides, len(rest)) for sides in rest]
     # Where the source changed, a function that only one side ran may just have a new name.
     if is_same_source([*before, *after]):
         unlike = bool(result.scenes or pairing.unmatched)
@@ -127,20 +128,25 @@ def compare(
 
 
 def _of_one_loop(
-    before: Sequence[FrameLog], after: Sequence[FrameLog], min_change_pct: float
+    before: Sequence[FrameLog], after: Sequence[FrameLog], min_change_pct: float, among: int
 ) -> Comparison:
+    """`among` is how many loops are judged alike."""
     logs = [*before, *after]
     by_work = all(log.work_ms is not None and log.arithmetic.total(log.work_ms) for log in logs)
-    result = _judged(before, after, min_change_pct, by_work)
+    result = _judged(before, after, min_change_pct, among, by_work)
     if result.waits_changed and result.verdict != "slower":
-        by_frames = _judged(before, after, min_change_pct, by_work=False)
+        by_frames = _judged(before, after, min_change_pct, among, by_work=False)
         if by_frames.verdict not in ("no-clear-change", result.verdict):
             return by_frames._replace(by_waiting=True)
     return result
 
 
 def _judged(
-    before: Sequence[FrameLog], after: Sequence[FrameLog], min_change_pct: float, by_work: bool
+    before: Sequence[FrameLog],
+    after: Sequence[FrameLog],
+    min_change_pct: float,
+    among: int,
+    by_work: bool,
 ) -> Comparison:
     logs = [*before, *after]
     by_runs = min(len(before), len(after)) >= uncertainty.RUNS_FOR_RUN_NOISE
@@ -157,7 +163,7 @@ def _judged(
     parts = parts_of_a_frame(before, after)
     old_stops, new_stops = stopped_ms(parts)
     stops = old_stops / fmean(sides[0]), new_stops / fmean(sides[1])
-    estimate = estimate.with_stops(*stops)
+    estimate = estimate.as_one_of(among).with_stops(*stops)
     change, low, high = (
         100 * math.expm1(estimate.log_ratio + sign * estimate.half_width) for sign in (0, -1, 1)
     )

@@ -1,7 +1,7 @@
 """Which of a capture's loops drove the screen, which is the main one, and how the run ended."""
 
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -148,15 +148,15 @@ def _turns(loops: Sequence[LoopCapture], main: LoopCapture) -> list[LoopCapture]
     ]
     order = list(SOURCES)
     candidates.sort(key=lambda loop: (order.index(loop.source), -sum(loop.work_ms)))
-    turns, taken = [main], [_spans(main)]
+    turns, taken = [main], _spans(main)
     for loop in candidates:
         sampled = range(0, loop.frames, 1 + loop.frames // 200)
         middles = [loop.start_ms[at] + loop.interval_ms[at] / 2 for at in sampled]
-        # A time is inside a span if an odd number of its edges lie before it.
-        beside = sum(any(bisect_right(edges, ms) % 2 for edges in taken) for ms in middles)
+        # A time is inside a span if an odd number of edges lie before it.
+        beside = sum(bisect_right(taken, ms) % 2 for ms in middles)
         if beside < len(middles) / 2:
             turns.append(loop)
-            taken.append(_spans(loop))
+            _join(taken, _spans(loop))
     return turns
 
 
@@ -168,6 +168,13 @@ def _spans(loop: LoopCapture) -> list[float]:
             edges += start, start
         edges[-1] = start + ms
     return edges
+
+
+def _join(edges: list[float], spans: list[float]) -> None:
+    """Adds spans. An edge that falls inside another span is dropped."""
+    for start, end in zip(spans[::2], spans[1::2], strict=True):
+        first, last = bisect_left(edges, start), bisect_right(edges, end)
+        edges[first:last] = [edge for edge, at in ((start, first), (end, last)) if at % 2 == 0]
 
 
 def _main_loop(loops: Sequence[LoopCapture]) -> LoopCapture:

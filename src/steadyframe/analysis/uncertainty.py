@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from random import Random
-from statistics import fmean, stdev, variance
+from statistics import NormalDist, fmean, stdev, variance
 from typing import NamedTuple
 
 RESAMPLES = 2000
@@ -36,6 +37,12 @@ class Estimate(NamedTuple):
         doubt = abs(explained) if explained * self.log_ratio > 0 else 0.0
         return self._replace(half_width=self.half_width + doubt)
 
+    def as_one_of(self, count: int) -> "Estimate":
+        """So that among this many, a false verdict is no likelier than for one (Bonferroni)."""
+        normal = NormalDist()
+        wider = normal.inv_cdf(0.025 / count) / normal.inv_cdf(0.025)
+        return self._replace(half_width=self.half_width * wider)
+
 
 def from_runs(before: Sequence[float], after: Sequence[float]) -> Estimate:
     """Welch's interval, with one mean for each run."""
@@ -62,6 +69,7 @@ def from_blocks(before: Sequence[float], after: Sequence[float]) -> Estimate:
     return Estimate(math.log(fmean(after) / fmean(before)), student_t(freedom) * spread)
 
 
+@cache
 def student_t(freedom: float) -> float:
     """The t within which 95% of Student's distribution lies."""
     scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))

@@ -4,11 +4,12 @@ Decoding checks every value, and raises ValueError, TypeError, LookupError or Ov
 """
 
 import sys
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
-from operator import add
+from operator import add, lt
 from typing import Any, NamedTuple, TypeVar
 
 from steadyframe.capture.model import (
@@ -202,9 +203,9 @@ class _Decoder:
         }
 
     def _add_stacks(self, first: int, links: list[Any]) -> None:
-        for number, (caller, site) in enumerate(links, first):
-            _require(_number(caller) < number)
-            _index(site, self._stacks.sites)
+        callers, sites = zip(*links, strict=True) if links else ((), ())
+        _require(all(map(lt, array("Q", callers), range(first, first + len(links)))))
+        _require(max(array("Q", sites), default=-1) < len(self._stacks.sites))
         _require(first > 0)
         _splice(self._stacks.links, first, list(map(tuple, links)))
 

@@ -58,16 +58,17 @@ def drop_cut_line(path: Path) -> None:
         file.truncate(max((end for _, end in _lines(file)), default=0))
 
 
-def _lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+def _lines(file: BinaryIO) -> Iterator[tuple[bytearray, int]]:
     """Each whole line, and where in the file it ends."""
-    member, line, unpacked = zlib.decompressobj(GZIP), b"", 0
+    member, line, unpacked = zlib.decompressobj(GZIP), bytearray(), 0
     while data := member.unused_data or file.read(CHUNK):
         if member.eof:
             member = zlib.decompressobj(GZIP)
         piece = member.decompress(data)
-        line, unpacked = line + piece, unpacked + len(piece)
+        line += piece
+        unpacked += len(piece)
         if len(line) > LONGEST_LINE or unpacked > LONGEST_LINE + MOST_EXPANSION * file.tell():
             raise CaptureError("the capture is damaged: it unpacks to more than any recording does")
         if member.eof:
             yield line, file.tell() - len(member.unused_data)
-            line = b""
+            line = bytearray()
