@@ -33,11 +33,14 @@ for frame in Loop(120, step_rate=60):
         with zone("spike"):
             simulate(0.05)
 """
-STOP_EVERY, STOP_FOR = 47, 3
+STOP_FOR, SHORTEST = 3, 20
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--seconds", type=int, default=600)
 seconds = parser.parse_args().seconds
+if seconds < SHORTEST:
+    parser.error(f"--seconds must be at least {SHORTEST}")
+warm_up, stop_every = min(60, seconds / 4), min(47, seconds / 3)
 heading("soak")
 with tempfile.TemporaryDirectory() as folder:
     script, path = Path(folder, "game.py"), Path(folder, "soak.frames")
@@ -48,9 +51,9 @@ with tempfile.TemporaryDirectory() as folder:
     parent, game = game, max(game.children(), key=lambda child: child.num_threads())
     began, memory, stops = time.monotonic(), [], 0
     while (elapsed := time.monotonic() - began) < seconds - 2 * STOP_FOR:
-        if elapsed > 60:
+        if elapsed > warm_up:
             memory.append(game.memory_info().rss / 1e6)
-        if elapsed > (stops + 1) * STOP_EVERY:
+        if elapsed > (stops + 1) * stop_every:
             stops += 1
             game.send_signal(signal.SIGSTOP)
             time.sleep(STOP_FOR)
@@ -71,7 +74,7 @@ table(
 print("The stops were blamed on:", [what(frame.cause) for frame in stopped], "\n")
 targets(
     [
-        ("Memory growth after a minute, MB", max(memory) - memory[0], 2),
+        (f"Memory growth after {warm_up:g} s, MB", max(memory) - memory[0], 2),
         ("Early frames after a stop", max(bursts), 0),
     ]
 )

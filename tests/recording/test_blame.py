@@ -69,6 +69,32 @@ def test_the_library_call_beneath_is_named(setup, statement, call):
     assert (cause.site.function, cause.call) == ("fault", call)
 
 
+OPERATOR = """
+    big = list(range(1000)) * 10_000
+    def fault():
+        found = -1 in big
+        return {}
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can be asked for the stack")
+@pytest.mark.parametrize("then", ["found", "repr(found)"])
+def test_a_slow_operator_gets_its_line(then):
+    cause = cause_of(recorded(OPERATOR.format(then), GAME), 20)
+    assert (cause.site[:3], cause.call) == (("fault", "game.py", line_of("in big")), None)
+
+
+@pytest.mark.parametrize(
+    ("then", "call"), [("repr(found)", None), ("repr(found), sum(range(60_000_000))", "sum")]
+)
+def test_under_record_the_call_after_a_slow_operator_is_not_blamed(then, call):
+    game = f"from steadyframe import record\nwith record('a.frames'):{GAME}"
+    assert python(script(BURN, OPERATOR.format(then), game)).returncode == 0
+    cause = cause_of(load("a.frames"), 20)
+    assert (cause.site.function, cause.call) == ("fault", call)
+    assert cause.site.line == (call and line_of("sum("))
+
+
 @posix_only
 def test_a_stopped_process_is_not_blamed_on_the_call_that_it_was_in():
     setup = """
@@ -237,32 +263,48 @@ def test_a_sample_counts_though_the_sampler_is_held_up_just_after_taking_it():
     assert (cause.kind, cause.call) == ("code", "sum")
 
 
-def test_the_sampler_neither_collects_nor_keeps_the_games_variables():
+def test_the_sampler_keeps_none_of_the_games_variables():
     game = script(
         BURN,
         """
-        import gc, threading, weakref
+        import gc, weakref
         from steadyframe import Loop
         class Sprite: pass
         def update():
             sprite = Sprite()
-            for n in range(3000):  # Empties the free lists, which hide allocations.
-                hoard.extend([(n,), (n, n), (n, n, n)])
             burn(4)
             return weakref.ref(sprite)
-        threads, hoard = set(), []
-        gc.callbacks.append(lambda *_: threads.add(threading.get_ident()))
-        gc.set_threshold(2, 10**9)
         for frame in Loop(None):
             assert update()() is None and gc.isenabled()
             if frame.index == 60:
                 break
-        gc.callbacks.pop()
-        print(len(threads))
     """,
     )
     result = steadyframe("run", "-o", "run.frames", game)
     assert (result.returncode, result.stderr) == (0, "")
     assert ordinary_frame(load("run.frames")).functions
-    if sys.version_info < (3, 12):  # Later, any thread may be handed another's collection.
-        assert result.stdout.startswith("1\n")
+
+
+def test_the_sampler_starts_no_collection():
+    """From Python 3.12 any thread may be handed a collection that another set off, so this game
+    sets off none: it makes no container while it is watched."""
+    game = script("""
+        import gc, threading, time
+        from steadyframe import Loop, record
+        def sleep_and_count(hoard):
+            gc.callbacks.append(lambda *_: threads.add(threading.get_ident()))
+            gc.set_threshold(1, 10**9)
+            time.sleep(0.5)
+            gc.callbacks.pop()
+        threads = set()
+        with record("a.frames"):
+            loop = Loop(None)
+            loop.tick()
+            time.sleep(0.2)  # For the sampler to start.
+            # Empties the free lists, which hide allocations.
+            sleep_and_count([((n,), (n, n), (n, n, n), [], {}) for n in range(3000)])
+            loop.tick()
+        print(len(threads - {threading.get_ident()}))
+    """)
+    assert python(game).stdout == "0\n"
+    assert "sleep_and_count" in {site.function for site in load("a.frames").loop.stacks.sites}

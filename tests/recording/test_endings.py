@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from support import (
     FIXTURE,
+    cause_of,
     cli,
     cli_json,
     need,
@@ -122,6 +123,17 @@ class TestGoodEndings:
         assert "Saved a.frames" in result.stdout
         assert cli("check", "a.frames", *ANY_RATE).exit_code == 0
 
+    @real_time
+    def test_os_exit_loses_nothing(self):
+        start = "import os, time\ndef find_path():\n    time.sleep(0.2)\n"
+        end = "for frame in steadyframe.Loop(100):\n" + (
+            "    if frame.index == 20: find_path()\n    if frame.index == 23: os._exit(3)\n"
+        )
+        result = run(script(start, "import steadyframe\n", end))
+        assert (result.returncode, ending("kind")) == (3, ("finished",))
+        log = load("a.frames")
+        assert (len(log), cause_of(log, 20).site.function) == (23, "find_path")
+
     def test_version_1_does_not_say(self):
         assert cli_json("explain", FIXTURE)["ending"] is None
 
@@ -171,14 +183,17 @@ class TestBadEndings:
         stack, forced = ending("stack", "forced")
         assert [site["line"] for site in stack if site["file"] == "game.py"] == [9, 4]
         assert forced
+        assert len(load("a.frames")) >= 2
         assert_leads_with("hung", result)
         assert_nothing_passes_it()
 
     @posix_only
-    def test_a_kill_is_named(self):
+    @pytest.mark.parametrize("frames", [5, 80])
+    def test_a_kill_is_named_and_loses_only_the_last_frame(self, frames):
         start = "import os\ndef find_path():\n    os.kill(os.getpid(), 9)\n"
-        result = run(script(start, GAME.replace("== 3", "== 80")))
+        result = run(script(start, GAME.replace("== 3", f"== {frames}")))
         assert (result.returncode, ending("kind", "detail")) == (-9, ("killed", "SIGKILL"))
+        assert len(load("a.frames")) == frames - 1
         assert_nothing_passes_it()
 
     def test_a_capture_that_was_cut_off_cannot_be_judged(self):

@@ -79,6 +79,68 @@ class TestPygame:
         assert culprit(loop) == "load_level"
         assert statistics.median(loop.work_ms) < 15
 
+    def test_the_clocks_that_sprites_keep_make_no_frames(self):
+        body = """
+            clock, watches = pygame.time.Clock(), []
+            for index in range(25):
+                play(index)
+                if index and index % 5 == 0:
+                    watches.append(pygame.time.Clock())
+                for watch in watches:
+                    watch.tick()
+                pygame.display.flip()
+                clock.tick(50)
+        """
+        loop = recorded(FAULT, self.START, body)
+        assert (len(loop), loop.stats().target_fps, culprit(loop)) == (24, 50, "load_level")
+
+    def test_threads_may_take_turns_at_presenting(self):
+        body = """
+            import threading
+            def show():
+                for _ in range(20):
+                    pygame.display.flip()
+                    time.sleep(0.01)
+            for _ in range(2):
+                show()
+                loader = threading.Thread(target=show)
+                loader.start()
+                loader.join()
+        """
+        loops = recorded(self.START, body).capture.loops
+        # A new thread's first flip follows no pause, so it may be taken for part of a picture.
+        assert 77 <= sum(loop.frames for loop in loops) <= 79
+
+    def test_a_thread_that_has_ended_is_no_longer_sampled(self):
+        body = """
+            import threading
+            from steadyframe.core import observer
+            def animate():
+                pygame.time.Clock().tick()
+                together.wait()
+            together = threading.Barrier(5)
+            threads = [threading.Thread(target=animate) for _ in range(5)]
+            [each.start() for each in threads]
+            [each.join() for each in threads]
+            import steadyframe.testing
+            loop = steadyframe.Loop(None, clock=steadyframe.testing.FakeClock())
+            loop.tick(), loop.tick(), loop.tick()
+            assert len(observer.current.threads) == 1
+        """
+        recorded(self.START, body)
+
+    def test_a_game_that_recurses_for_every_frame_crashes_of_that(self):
+        body = """
+            clock = pygame.time.Clock()
+            def play():
+                clock.tick()
+                play()
+            play()
+        """
+        result = steadyframe("run", "-o", "run.frames", script(self.START, body))
+        assert "The game crashed: RecursionError in play" in result.stdout
+        assert "steadyframe:" not in result.stderr
+
     def test_waiting_for_input_is_no_hitch(self):
         body = """
             clock = pygame.time.Clock()

@@ -13,9 +13,10 @@ from steadyframe.launch.attendant import Attendant
 from steadyframe.launch.hooking import install
 from steadyframe.launch.plan import Board, Plan
 from steadyframe.launch.program import main_folder
-from steadyframe.recording.endings import ending_by
+from steadyframe.recording.endings import TimeIsUp, TimeIsUpInterrupt, ending_by
 from steadyframe.recording.recorder import Recorder
-from steadyframe.toolkits.patching import AnyFunction
+from steadyframe.recording.unwritten import Unwritten
+from steadyframe.toolkits.patching import AnyFunction, exiting_after
 
 
 def main(folder: str) -> None:
@@ -30,6 +31,7 @@ def main(folder: str) -> None:
     assert plan.capture is not None
     writer = CaptureWriter(Path(plan.capture), "ab")
     recorder = Recorder(writer, partial(main_folder, Path.cwd()), dense=plan.dense)
+    recorder.unwritten = Unwritten(board.unwritten_file)
     hooks = install(recorder, plan, board)
     hooks.wrap(threading, "excepthook", partial(_noting_thread_errors, recorder))
     thread = recorder.follow_this_thread()
@@ -44,6 +46,8 @@ def main(folder: str) -> None:
         if os.getpid() == process:
             attendant.finish()
             hooks.remove()
+
+    hooks.wrap(os, "_exit", partial(exiting_after, finish))
 
     try:
         (taped or plan.program).run()
@@ -60,8 +64,9 @@ def _noting_thread_errors(recorder: Recorder, report: AnyFunction) -> AnyFunctio
     def excepthook(failure: threading.ExceptHookArgs) -> None:
         if (thread := recorder.this_thread()) and failure.exc_value is not None:
             recorder.callback_failed(thread.tracker.current, failure.exc_value)
-        # Python is quiet about `SystemExit`, but not about a subclass such as `TimeIsUp`.
-        if failure.exc_type.__name__ != "TimeIsUp" and sys.stderr is not None:
+        # Python is quiet about `SystemExit`, but not about its subclasses.
+        is_ours = issubclass(failure.exc_type, TimeIsUp | TimeIsUpInterrupt)
+        if not is_ours and sys.stderr is not None:
             report(failure)
 
     return excepthook

@@ -98,6 +98,7 @@ class Board:
 
     def __init__(self, folder: Path) -> None:
         self.dump_file = folder / "dumps"
+        self.unwritten_file = folder / "unwritten"
         self._reports = folder / "reports"
         with (folder / "board").open("a+b") as file:
             if not file.tell():

@@ -95,9 +95,8 @@ class Program(NamedTuple):
 
 def main_folder(started_in: Path) -> Path:
     """The folder of the running program."""
-    if loaders := sys.modules.get(
-        "pgzero.loaders"
-    ):  # Pygame Zero overwrites the game's `__file__`.
+    # Pygame Zero overwrites the game's `__file__`.
+    if loaders := sys.modules.get("pgzero.loaders"):
         return started_in / str(loaders.root)
     return (started_in / getattr(sys.modules["__main__"], "__file__", "unknown")).parent
 

@@ -1,13 +1,24 @@
 """The capture of a watched run: the parent writes its first line and its last."""
 
 import os
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 from steadyframe.capture import codec
-from steadyframe.capture.model import CaptureError, Ending
-from steadyframe.capture.reader import drop_cut_line
+from steadyframe.capture.model import CaptureError, Ending, Stacks
+from steadyframe.capture.reader import drop_cut_line, read_capture
 from steadyframe.capture.writer import CaptureWriter
+from steadyframe.recording.unwritten import missing_lines
+
+
+def add_last_frames(path: Path, unwritten: Path) -> None:
+    """For a game that ended with no chance to finish its capture."""
+    with suppress(CaptureError, OSError):  # Whoever ends or reads the capture reports these.
+        drop_cut_line(path)
+        capture = read_capture(path)
+        with closing(CaptureWriter(path, "ab")) as writer:
+            for line in missing_lines(unwritten, capture):
+                writer.write(writer.encoder.completed(line, Stacks(), {}))
 
 
 class CaptureFile:

@@ -15,6 +15,7 @@ from steadyframe.core.clock import SECOND, SYSTEM_CLOCK
 from steadyframe.launch.endings import Seen, ending_of
 from steadyframe.launch.long_operations import Dumper
 from steadyframe.launch.plan import Board, Plan
+from steadyframe.launch.saving import add_last_frames
 from steadyframe.launch.tether import OTHER_SIGNALS, Tether, signals_to_relay
 
 BOOT = Path(__file__).with_name("boot.py")
@@ -85,6 +86,8 @@ def watch(
                 )
             finally:
                 tether.release()
+            if plan.capture is not None and not (board.exiting or board.asked_to_quit):
+                add_last_frames(Path(plan.capture), board.unwritten_file)
             reports = board.reports()
             ending = ending_of(seen, board, reports)
             root = Path(reports["files"][0]) if "files" in reports else None

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from steadyframe.capture import codec
 from steadyframe.capture.codec import Row
 from steadyframe.capture.model import Activity, Sample, Source
+from steadyframe.recording.sampling.coverage import Coverage, Sightings
 
 # Looser than the hitch rule, which also looks at frames that are still to come.
 SUSPECT_RATIO, SUSPECT_EXCESS_US = 1.3, 3000
@@ -21,21 +22,26 @@ class Batch:
         self.typical_us = math.inf
         """Of the frames last written."""
         self._earlier: list[int] = []
+        self._seen: list[Sightings] = []
+        self._coverage = Coverage()
 
-    def line(self) -> codec.Line:
+    def add(self, row: Row, seen: Sightings) -> None:
+        self.rows.append(row)
+        self._seen.append(seen)
+
+    def take_line(self) -> codec.Line:
+        """The rows so far, which are then forgotten."""
         suspects = self._suspects()
-        ordinary = added_up(
-            each for at, row in enumerate(self.rows) if at not in suspects for each in row.samples
-        )
+        others = [seen for at, seen in enumerate(self._seen) if at not in suspects]
+        ordinary = added_up(self._coverage.samples_of(others))
         slow = {at: added_up(self.rows[at].samples) for at in suspects}
         loop = self.number, self.source, self.name
         measured = self.work_measured, self.cpu_measured
-        return codec.batch(loop, self.first, self.rows, slow, ordinary, measured)
-
-    def move_on(self) -> None:
+        line = codec.batch(loop, self.first, self.rows, slow, ordinary, measured)
         self._earlier = [*self._earlier, *map(_busy, self.rows)][-EARLIER_FRAMES:]
         self.typical_us = _median(self._earlier)
-        self.first, self.rows = self.first + len(self.rows), []
+        self.first, self.rows, self._seen = self.first + len(self.rows), [], []
+        return line
 
     def _suspects(self) -> set[int]:
         """The rows that may turn out to be hitches, which keep samples of their own."""

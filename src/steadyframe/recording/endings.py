@@ -11,6 +11,12 @@ class TimeIsUp(LoopStopped, SystemExit):
     code = 0
 
 
+class TimeIsUpInterrupt(SystemExit, KeyboardInterrupt):
+    """A loop with no window is ended by Ctrl-C, and cleans up for that. Uncaught, it is quiet."""
+
+    code = 0
+
+
 def ending_by(error: BaseException, table: SiteTable) -> Ending:
     # Not `Exception`s: the game, or asyncio, is leaving on purpose.
     if isinstance(error, SystemExit | GeneratorExit) or type(error).__name__ == "CancelledError":

@@ -55,7 +55,9 @@ class Frame:
     ) -> None:
         self.start = self.end = self.rested = start
         self.late = late
-        self.spent = spent
+        self.spent = spent.copy()
+        """What the thread had spent on each kind of call when the frame began."""
+        self.running_totals = spent
         self.usage = usage
         self.zones = zones
         self.excused: list[tuple[int, int]] = []
@@ -207,8 +209,9 @@ class FrameTracker:
         if rank > self._current_rank and now < self._muted_until and track is not self.current:
             track.frame = None
             return
-        spent, usage = self._spent.copy(), self._read_usage()
+        spent, usage = self._spent, self._read_usage()
         if (frame := track.frame) is not None:
+            self._take_over(track, frame)
             frame.end, frame.period, frame.usage_at_end = now, period, usage
             frame.scene, frame.counts = track.scene, counts
             frame.idle = spent["input"] - frame.spent["input"]
@@ -234,6 +237,7 @@ class FrameTracker:
         if frame.work is not None:
             return
         self.last_sign = now
+        self._take_over(track, frame)
         if track.interrupted_at is not None:
             # Another loop ran inside this frame, as a menu does inside a level.
             if self._frames - track.frames_before_interruption > 1:
@@ -264,6 +268,15 @@ class FrameTracker:
         left_before = self.last_sign - LONGEST_REST
         starts = (each.start for each in frames if each.work is None or each.rested > left_before)
         return min(starts, default=self.last_sign)
+
+    def _take_over(self, track: Track, frame: Frame) -> None:
+        """Another thread may have begun the frame, as when one draws a loading screen."""
+        if (theirs := frame.running_totals) is not self._spent:
+            so_far = {kind: theirs[kind] - frame.spent[kind] for kind in theirs}
+            frame.spent = {kind: self._spent[kind] - so_far[kind] for kind in theirs}
+            frame.running_totals = self._spent
+            frame.usage = frame.usage_at_rest = self._read_usage()
+            self._open.add(track)
 
     def _menu_since(self, track: Track, now: int) -> int | None:
         """Since when a menu with no clock has been running inside another track's frame."""

@@ -26,8 +26,8 @@ from steadyframe.recording.sampling.files import Files
 from steadyframe.recording.sampling.sampler import PERIOD, SwitchInterval, why_not_sampled
 from steadyframe.recording.sampling.sites import SiteTable, where_raised
 from steadyframe.recording.thread import ThreadRecorder
+from steadyframe.recording.unwritten import Unwritten
 
-# Well within the last second that a killed game may lose.
 WRITE_EVERY = SECOND // 2
 # So that one write stays short in a loop of thousands of frames a second.
 LARGEST_BATCH = 256
@@ -44,6 +44,8 @@ def harmless(method: Method) -> Method:
     def guarded(self: "Recorder", *args: Any, **kwargs: Any) -> Any:
         try:
             return None if self.closed else method(self, *args, **kwargs)
+        except RecursionError:
+            raise  # The game has used up the stack, and would have met this a few calls later.
         except Exception as error:
             if any(self.table.files[code.co_filename].own for code, _ in where_raised(error)):
                 raise  # From one of the game's signal handlers.
@@ -67,6 +69,8 @@ class Recorder:
         """Called as each frame is about to start. It may raise, to end the game."""
         self.loops: WeakKeyDictionary[Observed, Track] = WeakKeyDictionary()
         self.threads: dict[int, ThreadRecorder] = {}
+        self.unwritten: Unwritten | None = None
+        """Set it before any thread is followed."""
         self._sample_period = DENSE_SAMPLE_PERIOD if dense else PERIOD
         self._writers = [writer]
         self._lock = RLock()
@@ -145,12 +149,13 @@ class Recorder:
         if thread is not None and thread.clock is clock:
             return thread
         with self._lock:
-            if thread is not None:
-                thread.make_last_rows()
-                self._write(thread)
-                thread.stop()
+            for old in list(self.threads.values()):
+                if old is thread or old.has_ended:
+                    self._retire(old)
             shared = self._numbers, self.table, self._collections, self._switch_interval
             thread = ThreadRecorder(clock, self._origin, *shared, self._sample_period)
+            if self.unwritten is not None:
+                thread.rows.on_added = self.unwritten.add_newest
             self.threads[get_ident()] = thread
             zones.trees[get_ident()] = thread.zones
         return thread
@@ -256,6 +261,12 @@ class Recorder:
         thread.frame_began(track, now)
         return thread
 
+    def _retire(self, thread: ThreadRecorder) -> None:
+        thread.make_last_rows()
+        self._write(thread)
+        thread.stop()
+        del self.threads[thread.ident], zones.trees[thread.ident]
+
     def _announce(self, thread: ThreadRecorder | None, track: Track) -> None:
         if thread is not None and track is thread.tracker.current and track.frame is not None:
             if self.between_frames is not None:
@@ -286,9 +297,10 @@ class Recorder:
         rows = thread.rows
         for batch in list(rows.unwritten):
             if batch.rows:
-                self._write_line(batch.line())
-                batch.move_on()
+                self._write_line(batch.take_line())
             del rows.unwritten[batch]
+        if self.unwritten is not None:
+            self.unwritten.clear()
         if rows.pauses or self._faults or self._notes:
             self._write_line(codec.aside(rows.pauses, self._faults, self._notes))
             rows.pauses, self._faults, self._notes = [], [], []

@@ -2,7 +2,7 @@
 time, so it is done while the game is idle."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from weakref import WeakKeyDictionary
 
 from steadyframe.capture.codec import Row
@@ -12,6 +12,7 @@ from steadyframe.recording.batch import Batch, added_up
 from steadyframe.recording.callers import Scene
 from steadyframe.recording.frames import Frame, Track
 from steadyframe.recording.garbage import RawCollection
+from steadyframe.recording.sampling.coverage import Sightings
 from steadyframe.recording.sampling.sampler import RawSample
 from steadyframe.recording.sampling.weighing import Taken, Weigher, taken_between, thinned
 from steadyframe.recording.usage import NO_USAGE
@@ -30,7 +31,7 @@ class Loops:
         self.batches: dict[Scene | None, Batch] = {}
         self.batch: Batch | None = None
         self.newcomer: Scene | None = None
-        self.unsettled: list[Row] = []
+        self.unsettled: list[tuple[Row, Sightings]] = []
 
 
 class RowMaker:
@@ -46,6 +47,7 @@ class RowMaker:
         self.pauses: list[Pause] = []
         self.newest: deque[tuple[Track, Row]] = deque(maxlen=0)
         """Replace it to be given each row."""
+        self.on_added: Callable[[Batch], None] = lambda _batch: None
         self._origin = origin
         self._skipped_us = 0
         self._numbers = numbers
@@ -74,8 +76,10 @@ class RowMaker:
         scene = None if track.source == "loop" else frame.scene
         if scene is not loops.newcomer:
             self._settle(track, loops)
-        loops.unsettled.append(self._row(track, frame))
-        self.newest.append((track, loops.unsettled[-1]))
+        seen = self._sightings(track, frame)
+        row = self._row(frame, seen)
+        loops.unsettled.append((row, seen))
+        self.newest.append((track, row))
         loops.newcomer = scene
         if (
             scene in loops.batches
@@ -85,9 +89,10 @@ class RowMaker:
             if scene not in loops.batches:
                 loops.batches[scene] = self._new_batch(track, scene, loops)
             loops.batch = loops.batches[scene]
-            self._settle(track, loops)
         loops.batch.work_measured &= frame.measured
         loops.batch.cpu_measured &= frame.usage is not NO_USAGE
+        if scene in loops.batches:
+            self._settle(track, loops)
 
     def settle_all(self) -> None:
         for track, loops in list(self._loops.items()):
@@ -105,7 +110,9 @@ class RowMaker:
 
     def _settle(self, track: Track, loops: Loops) -> None:
         if loops.unsettled and loops.batch is not None:
-            loops.batch.rows += loops.unsettled
+            for row, seen in loops.unsettled:
+                loops.batch.add(row, seen)
+                self.on_added(loops.batch)
             loops.unsettled.clear()
             self.unwritten[loops.batch] = track
 
@@ -117,17 +124,20 @@ class RowMaker:
             name = place if track.source in ("clock", "sleep") else f"{name} in {place}"
         return Batch(next(self._numbers), track.source, name, track.first_index)
 
-    def _row(self, track: Track, frame: Frame) -> Row:
+    def _sightings(self, track: Track, frame: Frame) -> Sightings:
+        taken = taken_between(self._samples, frame.start, frame.end, frame.usage.process_cpu)
+        taken = [each for each in taken if _counts(each.raw.time, frame)]
+        if track.waits_with_gil:
+            taken = [each for each in taken if frame.start <= each.raw.due <= frame.rested]
+        return self._weigher.of_frame(frame, taken)
+
+    def _row(self, frame: Frame, seen: Sightings) -> Row:
         start = (frame.start - self._origin) // MICROSECOND
         excused = frame.excused_time() // MICROSECOND
         interval = max(0, (frame.end - self._origin) // MICROSECOND - start - excused)
         work = interval if frame.work is None else min(interval, frame.work // MICROSECOND)
         at_rest = frame.usage_at_end if frame.work is None else frame.usage_at_rest
         cpu = work if frame.excused else (at_rest.cpu - frame.usage.cpu) // MICROSECOND
-        taken = taken_between(self._samples, frame.start, frame.end, frame.usage.process_cpu)
-        taken = [each for each in taken if _counts(each.raw.time, frame)]
-        if track.waits_with_gil:
-            taken = [each for each in taken if frame.start <= each.raw.due <= frame.rested]
         facts, collections = frame.facts, self._collections_in(frame)
         if len(frame.tick_callers) > 1:
             facts += [Fact("tick", caller.stack) for caller in frame.tick_callers]
@@ -141,10 +151,10 @@ class RowMaker:
             work=work + frame.skipped_work // MICROSECOND,
             late=max(0, frame.late) // MICROSECOND,
             period=round(frame.period / MICROSECOND, 3) or 0,
-            idle=min(frame.idle // MICROSECOND, interval - work),
-            vsync=min(frame.vsync // MICROSECOND, interval - work),
+            idle=max(0, min(frame.idle // MICROSECOND, interval - work)),
+            vsync=max(0, min(frame.vsync // MICROSECOND, interval - work)),
             cpu=max(0, cpu),
-            own=frame.own // MICROSECOND,
+            own=max(0, frame.own) // MICROSECOND,
             ticks=frame.ticks,
             presents=frame.presents,
             collections=collections,
@@ -153,7 +163,7 @@ class RowMaker:
                 for path, first, total, calls in harvest(frame.zones)
             ],
             facts=facts,
-            samples=self._weigher.of_frame(frame, taken) if taken else [],
+            samples=seen.samples,
         )
 
     def _collections_in(self, frame: Frame) -> list[Collection]:

@@ -1,9 +1,9 @@
 """All that is recorded of one thread, and when each part of the work is done."""
 
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
-from threading import active_count, get_ident
 
 from steadyframe.core.clock import MILLISECOND, SYSTEM_CLOCK, Clock
 from steadyframe.recording.awaiting import AwaitFollower
@@ -41,7 +41,8 @@ class ThreadRecorder:
     ) -> None:
         real_time, now = clock is SYSTEM_CLOCK, clock.now_ns()
         self.clock = clock
-        self.ident = get_ident()
+        self.ident = threading.get_ident()
+        self._can_end = self.ident in _live_threads() - {threading.main_thread().ident}
         self.zones = ZoneTree(clock.now_ns)
         self.callers = Callers(table)
         self.weigher = Weigher(table)
@@ -55,7 +56,7 @@ class ThreadRecorder:
             self.tracker = FrameTracker(now, self.zones, UsageReader())
             doings = results(getattr, self.tracker, "doing")
             self.sampler = Sampler(switch_interval, doings, collections, sample_period)
-            self.sampler.polite = active_count() > 1
+            self.sampler.polite = threading.active_count() > 1
         else:
             self.tracker = FrameTracker(now, self.zones)
         self.rows = RowMaker(
@@ -65,6 +66,11 @@ class ThreadRecorder:
             () if self.sampler is None else self.sampler.samples,
             collections.recent if real_time else deque(),
         )
+
+    @property
+    def has_ended(self) -> bool:
+        """Never of the main thread, or of one that a toolkit made, which may call again."""
+        return self._can_end and self.ident not in _live_threads()
 
     def frame_began(self, track: Track, now: int) -> None:
         """Quick, since the game is waiting to start."""
@@ -87,7 +93,7 @@ class ThreadRecorder:
             ended.popleft()
         self._drop_used_samples()
         if self.sampler is not None:
-            self.sampler.include_other_threads(active_count() > 1)
+            self.sampler.include_other_threads(threading.active_count() > 1)
 
     def make_last_rows(self) -> None:
         """Also names the samples of start-up, which any frame would be too short for."""
@@ -124,3 +130,7 @@ class ThreadRecorder:
             if sum(others.values()) > BUSY_THREADS * (frame.end - frame.start):
                 self._polite_until = frame.end + POLITE_FOR
             self.sampler.polite = frame.end < self._polite_until
+
+
+def _live_threads() -> set[int | None]:
+    return {thread.ident for thread in threading.enumerate()}

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import lru_cache, wraps
 from threading import get_ident
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+
+if TYPE_CHECKING:
+    from steadyframe.capture.codec import ZoneTotal
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Deeper zones count towards their ancestors only, so that recursion cannot bloat a capture.
 DEEPEST = 16
-
-# A zone's path, when it was first entered, its total time and how often it was entered.
-ZoneTotal = tuple[tuple[str, ...], int, int, int]
 
 
 class Node:
@@ -42,9 +42,11 @@ class ZoneTree:
         return self.open
 
 
-def harvest(parent: Node, path: tuple[str, ...] = ()) -> Iterator[ZoneTotal]:
-    """The finished zones below a node, parents first."""
-    for name, node in parent.children.items():
+def harvest(parent: Node, path: tuple[str, ...] = ()) -> "Iterator[ZoneTotal]":
+    """The finished zones below a node, parents first. It takes the tree apart, since its cycles
+    would be left to the game's collections."""
+    children, parent.children = parent.children, {}
+    for name, node in children.items():
         if node.calls:
             yield (*path, name), node.first, node.total, node.calls
             if node.children and len(path) + 1 < DEEPEST:

@@ -8,6 +8,7 @@ from typing import Any
 
 from steadyframe.capture.model import Source
 from steadyframe.core.clock import SECOND, SYSTEM_CLOCK
+from steadyframe.recording.endings import TimeIsUpInterrupt
 from steadyframe.recording.frames import Doing, Track
 from steadyframe.recording.recorder import Recorder, harmless
 from steadyframe.toolkits.description import Mark, Question
@@ -20,17 +21,11 @@ time_is_up = Event()
 _interrupted: set[int] = set()
 
 
-class TimeIsUp(SystemExit, KeyboardInterrupt):
-    """A loop with no window is ended by Ctrl-C, and cleans up for that. Uncaught, it is quiet."""
-
-    code = 0
-
-
 def interrupt_if_time_is_up() -> None:
     """Once on each thread, so that the cleaning up may have a loop of its own."""
     if time_is_up.is_set() and get_ident() not in _interrupted:
         _interrupted.add(get_ident())
-        raise TimeIsUp
+        raise TimeIsUpInterrupt
 
 
 @harmless

@@ -116,6 +116,18 @@ class Hooks(Patches):
         return timed_call
 
 
+def exiting_after(finish: Callable[[], None], original: AnyFunction) -> AnyFunction:
+    """For `os._exit`, which runs no `finally` and no exit handler."""
+
+    def _exit(status: int) -> None:
+        try:
+            finish()
+        finally:
+            original(status)
+
+    return _exit
+
+
 def _place_of(call: FrameType | None) -> tuple[int, int] | None:
     # By line: the test of a `while` is compiled twice.
     return None if call is None else (id(call.f_code), call.f_lineno)

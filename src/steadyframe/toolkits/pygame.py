@@ -93,6 +93,15 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             self.track = Track("clock", "")
             self.period = 0.0
             self.last_clock_was_new = True
+            self.pacer: object = None
+            """The clock that ended the last frame."""
+
+        def is_stopwatch(self, clock: object) -> bool:
+            """Of an uncapped clock, such as a sprite's own. A menu's would present again."""
+            frame, previous = self.track.frame, self.track.previous
+            if clock is self.pacer or frame is None or previous is None or not previous.presents:
+                return False
+            return frame.presents <= (1 if previous.period else 0)
 
     ticking = Ticking()
 
@@ -126,6 +135,8 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
 
         def _observe(self, tick: AnyFunction, framerate: float) -> Any:
             track, caller, capped = ticking.track, sys._getframe(2), framerate > 0
+            if not capped and ticking.is_stopwatch(self):
+                return tick(framerate)
             # The time from one loop's clock to the next one's is no frame, but a game may also
             # make a new clock for every frame.
             begins_loop = self._is_new and not ticking.last_clock_was_new
@@ -133,6 +144,7 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             ticking.period = max(ticking.period, SECOND / float(framerate) if capped else 0)
             if not recorder.ends_frame(track, caller, capped=capped) and not begins_loop:
                 return hooks.timed(tick, Doing("wait", "Clock.tick"))(framerate)
+            ticking.pacer = self
             track.name = track.name or recorder.table.describe(caller.f_code)
             track.vsync = vsync()
             recorder.end_work(track, SYSTEM_CLOCK.now_ns())
@@ -143,6 +155,7 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
             recorder.start_frame(track, SYSTEM_CLOCK.now_ns(), period, counts=not begins_loop)
             return elapsed
 
+    Clock.__module__, Clock.__qualname__ = original.__module__, "Clock"
     return Clock
 
 

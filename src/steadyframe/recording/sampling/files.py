@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 PACKAGE = Path(__file__).resolve().parents[2]
 OVERLAY = PACKAGE / "hosts" / "pygame" / "overlay.py"
+RECORDING = PACKAGE / "recording"
+ZONES = RECORDING / "zones.py"
 DEMO = PACKAGE / "demo"
 ENVIRONMENT_FOLDERS = {"site-packages", "dist-packages"}
 STANDARD_LIBRARY = Path(os.__file__).resolve().parent
@@ -18,6 +20,8 @@ class File(NamedTuple):
     own: bool
     machinery: bool
     """It starts the game, or runs between its frames or around its calls."""
+    records: bool = False
+    """Machinery that calls nothing on the game's behalf."""
 
 
 class Files:
@@ -62,7 +66,8 @@ class Files:
         folders = [self.root] if own else list(map(self._resolved, self._search_path))
         bases = [len(base.parts) for base in [*folders, self._home] if _under(path, base)]
         name = "/".join(path.parts[max(bases, default=-1) :])
-        return File(name, own and not machinery, machinery)
+        records = _under(path, RECORDING) and path != ZONES
+        return File(name, own and not machinery, machinery, records)
 
 
 def _under(path: Path, folder: Path) -> bool:

@@ -1,5 +1,6 @@
 """Says what one raw sample shows: an activity, and a stack of site numbers."""
 
+from opcode import opname
 from typing import NamedTuple
 
 from steadyframe.capture.model import LONG_OPERATION, Activity, Site
@@ -15,6 +16,10 @@ CALLS: dict[Activity, tuple[str, ...]] = {
 }
 HOOKED: dict[str, Activity] = {"present": "present", "events": "events", "pump": "events"}
 EVENT_LOOP_FILES = ("asyncio/", "selectors.py", "uvloop/")
+# Operators whose time grows with what they are given. The numbers are `<<`, `@` and `**`.
+SLOW_OPERATIONS = ("CONTAINS_OP", "DELETE_", "BINARY_SLICE", "STORE_SLICE", "BUILD_SLICE")
+SLOW_ARITHMETIC = {3, 4, 8, 16, 17, 21}
+HANDS_OVER_THE_GIL = ("CALL", "RESUME", "JUMP_BACKWARD")
 
 
 class Named(NamedTuple):
@@ -57,9 +62,10 @@ def name_sample(
         if places[0].machinery:
             sites.append(table.stacks.site(Site(doing.name)))
         return Named(HOOKED.get(doing.kind, "sleep" if sleep_is_waiting else "code"), sites)
+    is_ours = places[0].machinery and not (places[0].at_call and table.is_passing_on(places[0]))
+    if is_ours or any(table.files[place.code.co_filename].records for place in beneath):
+        return Named("code", [])  # Part of the work, but of no line of the game's.
     if places[0].machinery:
-        if not (places[0].at_call and table.is_passing_on(places[0])):
-            return Named("code", [])  # Part of the work, but of no line of the game's.
         sites = sites_with_callee(table, [place for place in places if not place.machinery])
     elif places[0].runs_main_loop and places[0].at_call:
         return Named("present", sites)  # Back in the toolkit, and not yet idle: it is painting.
@@ -104,15 +110,28 @@ def corrected(table: SiteTable, stack: RawStack, dump: list[DumpedFrame]) -> lis
 
 
 def without_line(table: SiteTable, stack: RawStack) -> list[int] | None:
-    """All that is sure of a long operation: the calls around it. None if it was itself a call."""
+    """All that is sure of a long operation: the calls around it."""
     places = table.places(stack)
-    if places[0].at_call:
-        return None
     sites = table.sites_of(places[places[0].at_entry :])
     if not sites:
         return None
     around = table.stacks.sites[sites[-1]]._replace(line=None)
     return [*sites[:-1], table.stacks.site(around), table.stacks.site(LONG_OPERATION)]
+
+
+def follows_slow_operator(call: Place) -> bool:
+    """With no point between the two at which the GIL could have changed hands."""
+    code = call.code.co_code[: call.offset + 2]
+    steps = zip(map(opname.__getitem__, code[::2]), code[1::2], strict=True)
+    *earlier, _call = (step for step in steps if step[0] != "CACHE")
+    for name, argument in reversed(earlier):
+        if name.startswith(HANDS_OVER_THE_GIL):
+            break
+        if name.startswith(SLOW_OPERATIONS) or (
+            name == "BINARY_OP" and argument in SLOW_ARITHMETIC
+        ):
+            return True
+    return False
 
 
 def _is_event_loop(known: list[Site], places: list[Place]) -> bool:

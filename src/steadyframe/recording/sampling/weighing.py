@@ -8,12 +8,15 @@ from steadyframe.capture.model import Activity, Sample, Site
 from steadyframe.core.clock import MICROSECOND, MILLISECOND
 from steadyframe.recording.frames import Frame
 from steadyframe.recording.sampling import naming
+from steadyframe.recording.sampling.coverage import Sighting, Sightings
 from steadyframe.recording.sampling.dumps import DumpedFrame
 from steadyframe.recording.sampling.sampler import RawSample
 from steadyframe.recording.sampling.sites import RawStack, SiteTable
 
 # A sample this late was held back, by one long operation or by another thread.
 HELD_BACK = 2 * MILLISECOND
+# A sampler that has a processor is on time to within this.
+PROMPT = MILLISECOND
 # Over this long, CPU times tell who ran. Windows counts them in steps of 15.6 ms.
 COARSE = sys.platform == "win32"
 TELLING = (40 if COARSE else 6) * MILLISECOND
@@ -98,8 +101,8 @@ def thinned(taken: list[Taken], most: int = MOST_SAMPLES) -> list[Taken]:
 class Weigher:
     def __init__(self, table: SiteTable) -> None:
         self._table = table
-        self.find_dump: Callable[[int, int], list[DumpedFrame]] = lambda _due, _taken: []
-        """The stack that was dumped between these times, if any."""
+        self.find_dump: Callable[[int, int], list[DumpedFrame]] | None = None
+        """Gives the stack that was dumped between two times, if any."""
         self.dump_was_needed: Callable[[bool], None] = lambda _needed: None
 
     def plain(self, taken: list[Taken]) -> list[Sample]:
@@ -116,8 +119,11 @@ class Weigher:
     def is_ours(self, stack: RawStack) -> bool:
         return self._table.places(stack[:1])[0].machinery
 
-    def of_frame(self, frame: Frame, taken: list[Taken]) -> list[Sample]:
+    def of_frame(self, frame: Frame, taken: list[Taken]) -> Sightings:
         rested = frame.end if frame.work is None else frame.rested
+        seen = Sightings((rested - frame.start) // MICROSECOND, [])
+        if not taken:
+            return seen
         at_rest = frame.usage_at_end if frame.work is None else frame.usage_at_rest
         work = max(1, rested - frame.start if frame.work is None else frame.work)
         taken = thinned(taken)
@@ -137,8 +143,8 @@ class Weigher:
         queued_share = 0.0 if frame.excused else min(1.0, queued / running)
         thread_share = 0.0 if frame.excused else min(off, sum(in_work.values())) / running
 
-        samples = []
         for each, stop in zip(taken, stops, strict=True):
+            samples = []
             raw, weight, working = each.raw, each.weight - stop, each.raw.time <= rested
             # Where it keeps its usual switch interval, a thread with the GIL delays the sampler.
             crowded = each.late >= HELD_BACK or not raw.polite
@@ -163,7 +169,25 @@ class Weigher:
             if named is not None:
                 samples.append(self._sample(self._known(each, weight), *named, each.off_share))
             samples.append(self._sample(stop, "stopped", []))
-        return [sample for sample in samples if sample.us > 0]
+            seen.each.append(self._sighting(each, frame.start, named if working else None, samples))
+        return seen
+
+    def _sighting(
+        self, each: Taken, start: int, named: naming.Named | None, samples: list[Sample]
+    ) -> Sighting:
+        raw, is_late = each.raw, each.late > PROMPT
+        in_call = in_operation = False
+        if is_late and named is not None and named.sites:
+            top = self._table.places(raw.stack)[0]
+            in_call = top.at_call
+            in_operation = not top.machinery and named.sites[-1] != top.site
+        return Sighting(
+            due=(raw.due - start) // MICROSECOND,
+            taken=(raw.time - start) // MICROSECOND,
+            in_call=in_call,
+            was_tardy=None if in_call or in_operation else is_late,
+            samples=[sample for sample in samples if sample.us > 0],
+        )
 
     def _name(
         self, each: Taken, frame: Frame, *, working: bool, stopped: bool
@@ -178,14 +202,22 @@ class Weigher:
         if each.late < HELD_BACK or raw.doing.kind != "code" or stopped:
             return named
         sites = None
-        if dump := self.find_dump(raw.due, raw.time):
+        if self.find_dump is not None and (dump := self.find_dump(raw.due, raw.time)):
             sites = naming.corrected(table, raw.stack, dump)
             self.dump_was_needed(sites is not None)
-        elif each.late > raw.switch_interval + 2 * HELD_BACK and (
-            COARSE or raw.polite or each.kept_asking
-        ):
-            sites = naming.without_line(table, raw.stack) if working or named else None
+        elif (working or named) and self._waited_for_operator(each):
+            sites = naming.without_line(table, raw.stack)
         return named if sites is None else naming.Named("code" if working else "between", sites)
+
+    def _waited_for_operator(self, each: Taken) -> bool:
+        raw = each.raw
+        was_asking = COARSE or raw.polite or each.kept_asking
+        if each.late <= raw.switch_interval + 2 * HELD_BACK or not was_asking:
+            return False
+        top = self._table.places(raw.stack)[0]
+        # Where there are dumps, they are left out only while they keep confirming the samples.
+        doubts_calls = self.find_dump is None and top.own
+        return not top.at_call or (doubts_calls and naming.follows_slow_operator(top))
 
     def _stop_in(self, each: Taken) -> int:
         """How long the sample was held back while nothing of the game ran."""
