@@ -30,10 +30,14 @@ def record(games, folder, runs, seconds):
 
 
 def false_verdicts(pairs):
-    """Of the mean, of the hitches, of the scenes, and of any of them."""
+    """Of the mean or another loop, of the hitches, of the scenes, and of any of them."""
     results = [compare(*pair) for pair in pairs]
     flags = [
-        (r.verdict != "no-clear-change", r.hitches.verdict != "no-clear-change", bool(r.scenes))
+        (
+            r.verdict != "no-clear-change" or bool(r.worse_loops),
+            r.hitches.verdict != "no-clear-change",
+            bool(r.scenes or r.unmatched_loop),
+        )
         for r in results
     ]
     return [*map(sum, zip(*flags, strict=True)), sum(map(any, flags))]

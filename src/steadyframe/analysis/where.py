@@ -24,7 +24,13 @@ def where_it_ran(log: FrameLog, function: str) -> FrameLog:
         rows = set() if turn.loop is None else _rows(turn.loop, function, through)
         return [at for at, row in enumerate(turn.rows) if row in rows]
 
-    return log.narrowed(positions, f"in which {function} was seen; `explain` lists the functions")
+    kept = log.narrowed(positions, f"in which {function} was seen; `explain` lists the functions")
+    # A hitch stays one. Among only the frames that saved the game, none would stand out.
+    hitch_rows = {turn.loop: {turn.rows[at] for at in turn.hitches} for turn in log.every_turn}
+    for turn in kept.every_turn:
+        rows = hitch_rows[turn.loop]
+        vars(turn)["hitches"] = [at for at, row in enumerate(turn.rows) if row in rows]
+    return kept
 
 
 def _rows(loop: LoopCapture, function: str, through: list[bool]) -> set[int]:
