@@ -207,6 +207,17 @@ class TestHitches:
         shown = cli("compare", "--before", *before, "--after", *after).stdout
         assert "no hitches on either side in the first 4.5 s" in shown
 
+    def test_hitches_after_a_long_pause_count(self, clock):
+        before = simulated_capture("before.frames", 600)
+        with record("after.frames"):
+            for frame in islice(loop := Loop(60, clock=clock), 601):
+                if frame.index == 10:
+                    with loop.loading():
+                        clock.advance(60)
+                clock.advance(0.06 if frame.index % 40 == 30 else 0.005)
+        hitches = cli_json("compare", before, "after.frames")["hitches"]
+        assert (hitches["verdict"], hitches["after"]) == ("worse", 15)
+
     @real_time
     def test_one_run_is_enough_for_a_named_cause_and_a_new_name_is_no_change(self):
         before = played("before", "if frame.index == 40: load_level()")

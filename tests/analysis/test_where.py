@@ -15,4 +15,6 @@ def test_frames_chosen_for_what_made_them_slow_are_still_hitches(clock):
     chosen = "a.frames", "--where", "save"
     assert cli("check", *chosen, "--max-hitches", 0).exit_code == 1
     assert len(cli_json("explain", *chosen)["slow_frames"]) == 40
+    hitches = cli_json("compare", "a.frames", *chosen)["hitches"]
+    assert (hitches["after"], round(hitches["after_ms"] / 40)) == (40, 63)
     assert cli("report", *chosen, "-o", "a.html").exit_code == 0

@@ -7,7 +7,7 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain
 from statistics import fmean, median
 from typing import Literal, NamedTuple
 
@@ -128,16 +128,21 @@ def _key(cause: Cause) -> Key:
 
 
 def _losses(log: FrameLog, first_s: float) -> list[tuple[Cause, _Loss]]:
-    end = bisect_left(log.start_ms, log.start_ms[0] + 1000 * first_s)
-    causes = {frame.at: frame.cause for frame in slow_frames(log)}
+    end = len(log)
+    if log.stats().duration_s > first_s:  # Counted in frames' time, so that a pause uses none.
+        end = bisect_left(list(accumulate(log.frametime_ms, initial=0.0)), 1000 * first_s)
+    blamed = {frame.at: frame for frame in slow_frames(log)}
     frame_ms = busy_ms(log)
     work_ms = frame_ms if log.work_ms is None else log.work_ms
 
-    def loss(at: int) -> _Loss:
-        ms, usual_ms = frame_ms[at] - typical_around(frame_ms, at), typical_around(work_ms, at)
-        return _Loss(ms, ms >= max(MACHINE_MS, (MACHINE_RATIO - 1) * usual_ms))
+    def loss(at: int) -> tuple[Cause, _Loss]:
+        # Blame also knows the frames that --where left out, which may be all the ordinary ones.
+        cause, most = (blamed[at].cause, blamed[at].typical_ms) if blamed else (UNKNOWN, math.inf)
+        typical_ms, usual_ms = (min(most, typical_around(ms, at)) for ms in (frame_ms, work_ms))
+        ms = frame_ms[at] - typical_ms
+        return cause, _Loss(ms, ms >= max(MACHINE_MS, (MACHINE_RATIO - 1) * usual_ms))
 
-    return [(causes.get(at, UNKNOWN), loss(at)) for at in log.hitches if at < end]
+    return [loss(at) for at in log.hitches if at < end]
 
 
 def _loses_more(runs: list[_Run], others: list[_Run], key: Key) -> bool:
