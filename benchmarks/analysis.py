@@ -1,6 +1,7 @@
 """The commands on large logs, as whole processes, and the verdicts of `compare`. POSIX only."""
 
 import argparse
+import compileall
 import os
 import random
 import statistics
@@ -8,10 +9,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 from common import heading, interleave, table, targets
+
+import steadyframe
 
 SCRATCH = tempfile.TemporaryDirectory()
 PANDAS = """
@@ -46,15 +50,16 @@ LAYOUTS = {
 
 
 def write_log(layout, rows):
-    chance, path, now = random.Random(rows), Path(SCRATCH.name, f"{layout} {rows}.csv"), 0.0
+    chance, path = random.Random(rows), Path(SCRATCH.name, f"{layout} {rows}.csv")
+    clocks = defaultdict(float)
     header, row = LAYOUTS[layout]
     with path.open("w") as file:
         file.write(header + "\n")
         for at in range(rows):
             ms = chance.lognormvariate(1.9, 0.12) + (40 if chance.random() < 0.001 else 0)
-            now += ms / 1000
             stream = "game.exe,4242,0x2A70D2CAC00" if at % 10 else "dwm.exe,1268,0x224B280A1C0"
-            file.write(row.format(stream, now, ms))
+            clocks[stream] += ms / 1000 if "TimeInSeconds" in header else ms
+            file.write(row.format(stream, clocks[stream], ms))
         file.flush()
         os.fsync(file.fileno())  # Or the disk would be busy during the timing.
     return path
@@ -125,6 +130,8 @@ def small(options):
     empty.touch()
     commands = {
         "python": [empty],
+        "--version": ours("--version"),
+        "--help": ours("--help"),
         "run": ours("run", *output("run.frames"), empty),
         "explain": ours("explain", capture),
         "stats, capture": ours("stats", capture),
@@ -158,6 +165,8 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    # As an installation does, and did for pandas.
+    compileall.compile_dir(Path(steadyframe.__file__).parent, quiet=1)
     for name in options.parts:
         heading(name)
         parts[name](options)

@@ -7,6 +7,9 @@ import polars as pl
 
 from steadyframe.core.stats import NEIGHBOURS, Arithmetic, stands_out
 
+# Hitches are sought among this many frames at a time, which keeps memory flat.
+STRIDE = 1 << 18
+
 
 class PolarsArithmetic(Arithmetic):
     def sort(self, values: Any) -> Any:
@@ -22,7 +25,14 @@ class PolarsArithmetic(Arithmetic):
         return float(values.max())
 
     def outliers(self, values: Sequence[float]) -> list[int]:
-        column = pl.Series(values)
+        column, found = pl.Series(values), []
+        for first in range(0, len(column), STRIDE):
+            start = max(0, first - NEIGHBOURS)
+            rows = start + self._outliers(column[start : first + STRIDE + NEIGHBOURS])
+            found += rows.filter(rows.is_between(first, first + STRIDE, "left")).to_list()
+        return found
+
+    def _outliers(self, column: pl.Series) -> pl.Series:
         window = 2 * NEIGHBOURS + 1
         # A rolling median is slow, so it is taken only near frames that stand out from this
         # lower bound of it: the least value in an unbroken half of a window cannot be above
@@ -34,7 +44,7 @@ class PolarsArithmetic(Arithmetic):
         kept = column.filter(near)
         typical = kept.rolling_median(window, center=True, min_samples=1)
         found = pl.Series(stands_out(kept, typical)) & suspect.filter(near)
-        return near.arg_true().filter(found).to_list()
+        return near.arg_true().filter(found)
 
 
 POLARS = PolarsArithmetic()

@@ -56,11 +56,10 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def run_command_line() -> None:
     asked = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
+    needed = () if sys.argv[1:] == ["--version"] else asked or COMMANDS
     try:
         # Loading only the command asked for keeps start-up short. On Windows Typer would expand
         # wildcards, ~ and variables in the arguments, which for a game `python` does not.
-        build(asked or COMMANDS)(
-            prog_name="steadyframe", windows_expand_args=GAMES.isdisjoint(asked)
-        )
+        build(needed)(prog_name="steadyframe", windows_expand_args=GAMES.isdisjoint(asked))
     finally:
         gc.freeze()  # Spares the exit a walk through every object of the large libraries.
