@@ -94,7 +94,7 @@ def test_an_fps_for_each_frame():
     assert times(table("frame,FPS", range(99), rates), column="fps", unit="ms") == TIMES
     assert times(table("game_fps", rates), column="game_fps", unit="ms") == TIMES
     assert times(table("time,fps\ns,", STAMPS[1:], rates)) == TIMES
-    assert "no fine clock" in load(table("fps", rates)).warnings[0]
+    assert times(table("fps", rates)) == TIMES
 
 
 def test_an_averaged_fps_does_not_hide_a_hitch():
@@ -178,6 +178,90 @@ def test_sorted_rows_are_put_back_in_the_order_of_their_clock(text, leading, col
 
 def test_sorted_rows_that_no_clock_can_restore_are_never_taken_in_silence():
     falling = [21 - at / 8 for at in range(40)]
-    assert "sorted" in cli("stats", table("dt_ms", falling)).stderr
+    assert "sorted" in refusal("check", table("dt_ms", falling), "--max-hitches", 0)
     coarse = [at * 7 % 3 for at in range(40)]
     assert "sorted" in refusal("stats", table("time_s,dt_ms", coarse, falling))
+
+
+def statuses(path, *options):
+    """Of checks that TIMES would pass."""
+    limits = [("--min-fps", 50), ("--max-p99-ms", 40), ("--max-hitches", 2)]
+    return [cli("check", path, *limit, *options).exit_code for limit in limits]
+
+
+def test_an_fps_with_no_clock_is_judged_on_its_mean_alone():
+    path = table("fps", [1000 / ms for ms in TIMES])
+    assert statuses(path) == [0, 2, 2]
+    assert "only min-fps" in refusal("check", path, "--min-fps", 50, "--max-hitches", 2)
+    assert cli("check", path, "--min-fps", 70, "--max-hitches", 2).exit_code == 1
+    assert "averages" in refusal("compare", path, path)
+    assert "averages" in cli("stats", path).stderr
+
+
+def test_a_sliding_average_is_refused():
+    rates = [10_000 / sum((TIMES * 2)[at : at + 10]) for at in range(100)]
+    assert "averages" in refusal("stats", table("fps", rates))
+
+
+@pytest.mark.parametrize("share", [0.2, 0.95])
+def test_a_part_of_each_frame_is_never_judged(share):
+    path = table("time_ms,update_ms", STAMPS[1:], [ms * share for ms in TIMES])
+    assert statuses(path, "--column", "update_ms") == [2, 2, 2]
+    assert "--column" in refusal("compare", path, path, "--column", "update_ms")
+    assert times(path, column="time_ms") == TIMES[1:]
+
+
+@pytest.mark.parametrize("header", ["zeit,dt_ms", ",dt_ms"])
+@pytest.mark.parametrize(("origin", "step"), [(0, 0.5), (0, 250), (EPOCH_MS // 1000, 1)])
+def test_samples_by_a_clock_of_any_name_never_pass(header, origin, step):
+    assert statuses(table(header, [origin + step * at for at in range(99)], TIMES)) == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("dt_ms", []),
+        (",dt_ms", [range(99)]),
+        ("n,dt_ms", [range(1, 99)]),
+        ("zeit,dt_ms", [STAMPS]),
+        ("level,dt_ms", [[at // 20 for at in range(99)]]),
+        ("frame,score,dt_ms", [range(99), range(0, 990, 10)]),
+    ],
+)
+def test_ordinary_logs_are_judged(header, columns):
+    assert statuses(table(header, *columns, TIMES)) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("freeze_ms", [300, 60_000])
+def test_a_clamped_frame_time_does_not_hide_a_freeze(freeze_ms):
+    stamps = [ms + freeze_ms * (at > 40) for at, ms in enumerate(STAMPS)]
+    path = table("time_ms,dt_ms", stamps[1:], TIMES)
+    assert statuses(path) == [2, 2, 2]
+    assert statuses(path, "--to", 0.657) == [0, 0, 0]
+
+
+def test_the_gap_between_two_runs_is_no_frame():
+    stamps = [(EPOCH_MS + later + ms) / 1000 for later in (0, 90_000) for ms in STAMPS]
+    path = table("time", stamps)
+    assert (times(path), statuses(path)) == (TIMES * 2, [2, 2, 2])
+    assert "a gap at 1.039 s" in cli_json("stats", path)["doubt"]
+    assert statuses(path, "--to", 1.039) == statuses(path, "--from", 1.039) == [0, 0, 0]
+    # A counter that goes on makes it a freeze.
+    assert cli_json("stats", table("frame,time", range(999), stamps))["max_ms"] > 88_000
+
+
+def test_exporting_does_not_lift_a_doubt():
+    cli("export", table("fps", [1000 / ms for ms in TIMES]), "-o", "out.csv")
+    assert (times("out.csv"), statuses("out.csv")) == (TIMES, [2, 2, 2])
+
+
+@pytest.mark.parametrize("greeting", ["", "pygame-ce 2.5.9 (SDL 2.32.10, Python 3.11.7)\n"])
+@pytest.mark.parametrize("pattern", ["{}\n", "{:.18e}\n"], ids=["print", "savetxt"])
+@pytest.mark.parametrize("column", [TIMES, STAMPS], ids=["dt", "time"])
+def test_seconds_under_no_header(greeting, pattern, column):
+    assert times(log_file(greeting + "".join(pattern.format(ms / 1000) for ms in column))) == TIMES
+
+
+@pytest.mark.parametrize("pattern", ["{}\n", "INFO:root:{}\n", "1 {}\n", "frame time: {} ms\n"])
+def test_numbers_that_could_be_ms_or_fps_need_a_header(pattern):
+    assert "a line with a name" in refusal("stats", log_file("".join(map(pattern.format, TIMES))))

@@ -45,7 +45,32 @@ def test_the_compositor_and_a_program_of_few_frames_are_no_rivals():
     assert (result.exit_code, "using game.exe" in result.stderr) == (0, True)
 
 
-def test_missing_rows_are_pointed_out():
-    rows = [f"{at / 1000},{ms}\n" for at, ms in zip(accumulate(TIMES), TIMES, strict=True)]
-    log = load(log_file("TimeInSeconds,MsBetweenPresents\n" + "".join(rows[::2])))
-    assert "frames are missing" in log.warnings[0]
+def timed(clock="TimeInSeconds", per_ms=0.001, times=TIMES):
+    rows = [f"{at * per_ms},{ms}\n" for at, ms in zip(accumulate(times), times, strict=True)]
+    return f"{clock},MsBetweenPresents\n", rows
+
+
+CLOCKS = [("TimeInSeconds", 0.001), ("TimeInSeconds", 1), ("TimeInMs", 1), ("TimeInQPC", 10_000)]
+
+
+@pytest.mark.parametrize("clock", CLOCKS)
+def test_where_many_rows_are_missing_the_clock_times_the_frames(clock):
+    header, rows = timed(*clock)
+    path = log_file(header + "".join(rows[::2]))
+    assert cli_json("stats", path)["duration_s"] == pytest.approx(sum(TIMES) / 1000)
+    assert [cli("check", path, "--min-fps", fps).exit_code for fps in (25, 45)] == [0, 1]
+    assert "frames are missing" in refusal("check", path, "--max-hitches", 9)
+
+
+@pytest.mark.parametrize("clock", [*CLOCKS, ("TimeInQPC", 2728), ("TimeInQPC", 24_000)])
+def test_a_missing_hitch_is_no_pass(clock):
+    header, rows = timed(*clock)
+    assert load(log_file(header + "".join(rows))).doubt is None
+    path = log_file(header + "".join(rows[:40] + rows[41:]))
+    assert "a gap at 0.657 s" in refusal("check", path, "--max-hitches", 0)
+
+
+def test_one_damaged_row_among_ordinary_frames_is_no_gap():
+    header, rows = timed()
+    path = log_file(header + "".join([*rows[:9], "x\n", *rows[10:]]))
+    assert cli("check", path, "--max-hitches", 1).exit_code == 0

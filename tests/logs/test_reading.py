@@ -1,6 +1,7 @@
 import json
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -40,7 +41,9 @@ def test_every_value_of_the_real_logs():
             log = load(REAL / name, process=pid, swap_chain=chain)
             assert (log.subject or "").startswith(stream.pop("application", ""))
             assert {key: log.figures()[key] for key in stream} == pytest.approx(stream, abs=1e-6)
-            assert (log.warnings, len(log.others)) == ((), len(expected["streams"]) - 1)
+            # PresentMon forgets a program that draws nothing for some seconds.
+            has_gap = "five" in name and pid in (7084, 11852)
+            assert (len(log.warnings), len(log.others)) == (has_gap, len(expected["streams"]) - 1)
             checked += 1
     assert checked > 50
 
@@ -289,8 +292,8 @@ def test_a_sampled_mangohud_log_has_its_true_duration_and_no_hitch_count():
         ("frametime\n16.5\n", "--unit"),
         ("frametimes\n16.5\n", "--unit"),
         ("frametime_ms,dt_s\n16,0.016\n", "--column"),
-        ("frametime_ms\n16667\n16670\n", "microseconds"),
-        ("frametime_ms\n0.0166\n0.0167\n", "seconds"),
+        ("frametime_ms\n16667\n16670\n", "--unit us if a frame takes 16.67 ms"),
+        ("frametime_ms\n0.0166\n0.0167\n", "--unit s if a frame takes 16.65 ms"),
         ("frametime_ms\n0\n0\n", "every frame time is 0"),
         ("frametime_ms\n" + "".join(f"{16 * n}\n" for n in range(40)), "timestamps"),
         ('n,frametime_ms\n1,"16,667"\n', "decimal comma or grouped thousands"),
@@ -387,9 +390,10 @@ def test_stats_in_words_keeps_names_as_text_and_shows_the_spike():
     )
 )
 def test_array_arithmetic_agrees_with_plain_python(values):
-    from steadyframe.analysis.arrays import POLARS
+    from steadyframe.analysis import arrays
 
-    assert POLARS.outliers(values) == PLAIN.outliers(values)
+    with patch.object(arrays, "STRIDE", 40):
+        assert arrays.POLARS.outliers(values) == PLAIN.outliers(values)
 
 
 @given(

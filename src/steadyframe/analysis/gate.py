@@ -8,6 +8,7 @@ from steadyframe.analysis.figures import FIGURES
 from steadyframe.analysis.log import FrameLog, LogError
 from steadyframe.capture.model import BAD_ENDINGS
 from steadyframe.core.checks import non_negative
+from steadyframe.logs.terms import Doubt
 
 # A healthy game capped at 60 measures a hair under 60 as often as over.
 FPS_ALLOWANCE = 0.001
@@ -54,7 +55,9 @@ def check(log: FrameLog, limits: Limits) -> list[Outcome]:
     if all(limit is None for limit in limits):
         raise LogError(f"no limits: give some as flags, or in [{TABLE}] in pyproject.toml")
     log.require_every_frame("a pass or a fail")
-    log.require_enough_to_judge(with_turns=True)
+    log.require_enough_to_judge(with_turns=True, despite_doubt=True)
+    if log.doubt:
+        return _judge_what_is_sound(log, log.doubt, limits)
     outcomes = []
     for turn in log.every_turn:
         # A menu that sleeps until the player acts has no frame rate to speak of.
@@ -62,6 +65,18 @@ def check(log: FrameLog, limits: Limits) -> list[Outcome]:
         outcomes += _judge(
             turn, limits._replace(min_fps=None, max_p99_ms=None) if waits else limits
         )
+    return outcomes
+
+
+def _judge_what_is_sound(log: FrameLog, doubt: Doubt, limits: Limits) -> list[Outcome]:
+    """One miss settles it. A pass needs every limit to be on a figure that is not in doubt."""
+    sound = [name for name, figure in LIMITED_FIGURES.items() if figure in doubt.sound_figures]
+    testable = Limits(**{name: getattr(limits, name) for name in sound})
+    outcomes = _judge(log, testable)
+    if testable != limits and all(outcome.met for outcome in outcomes):
+        names = " and ".join(sound).replace("_", "-")
+        only = f"; only {names} can be tested" if sound else ""
+        raise LogError(f"{log.path}: {doubt.reason}{only}")
     return outcomes
 
 

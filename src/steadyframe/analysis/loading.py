@@ -10,7 +10,7 @@ from steadyframe.analysis.loops import frames_of
 from steadyframe.analysis.where import where_it_ran
 from steadyframe.capture.model import CaptureError
 from steadyframe.capture.reader import is_capture, read_capture
-from steadyframe.logs.record import MS_PER_UNIT, Choices
+from steadyframe.logs.terms import MS_PER_UNIT, Choices
 
 # Some fifty million rows of PresentMon.
 LARGEST_FILE = 16 << 30
@@ -61,6 +61,8 @@ def load(
         log = replace(log, warnings=(*log.warnings, warning))
     if start_s is not None or end_s is not None:
         log = log.between(start_s, end_s)
+    if log.doubt:
+        log = replace(log, warnings=(*log.warnings, log.doubt.reason))
     return log if where is None else where_it_ran(log, where)
 
 
@@ -80,5 +82,4 @@ def _read(
     from steadyframe.analysis.arrays import POLARS
     from steadyframe.logs import formats
 
-    record = formats.read(path, head, choices, progress)
-    return FrameLog(path, **record._asdict(), arithmetic=POLARS)
+    return FrameLog(path, **formats.read(path, head, choices, progress), arithmetic=POLARS)

@@ -11,8 +11,9 @@ from steadyframe.capture.model import BAD_ENDINGS, Capture, Ending, LoopCapture
 from steadyframe.core.checks import non_negative
 from steadyframe.core.stats import PLAIN, Arithmetic, Stats, find_hitches, summarize
 from steadyframe.core.text import plural
-from steadyframe.logs.record import IntervalKind as IntervalKind
-from steadyframe.logs.record import LogError as LogError
+from steadyframe.logs.terms import Doubt
+from steadyframe.logs.terms import IntervalKind as IntervalKind
+from steadyframe.logs.terms import LogError as LogError
 
 if TYPE_CHECKING:
     import polars
@@ -57,6 +58,8 @@ class FrameLog:
     """Frames in the file that a graphics driver made up. They are in no column."""
     sampled: bool = False
     """The rows are occasional samples, not every frame."""
+    doubt: Doubt | None = None
+    """Why the rows may not be every whole frame. Such a log is shown, but not judged."""
     chosen_rows: Sequence[int] | None = None
     offset_s: float = 0.0
     """How long after the file's first frame these frames begin."""
@@ -122,7 +125,9 @@ class FrameLog:
                 "log every frame (in MangoHud, with log_interval=0)"
             )
 
-    def require_enough_to_judge(self, *, with_turns: bool = False) -> None:
+    def require_enough_to_judge(
+        self, *, with_turns: bool = False, despite_doubt: bool = False
+    ) -> None:
         if self.ending is not None and self.ending.kind in BAD_ENDINGS:
             raise LogError(f"{self.path}: the run ended badly ({self.ending.kind}); see `explain`")
         if self.capture is not None and not self.capture.complete:
@@ -139,6 +144,8 @@ class FrameLog:
         # Where the skipped rows lay is not known, so all may belong to the chosen frames.
         if self.skipped > MOST_SKIPPED * (len(self) + self.skipped):
             raise LogError(f"{self.path}: too many rows were skipped to judge {len(self):,} frames")
+        if self.doubt and not despite_doubt:
+            raise LogError(f"{self.path}: {self.doubt.reason}")
 
     def dataframe(self) -> "polars.DataFrame":
         """One row a frame."""
@@ -147,6 +154,8 @@ class FrameLog:
         columns = {name: polars.Series(name, column) for name, column in self._columns().items()}
         table = polars.DataFrame(columns)
         table.insert_column(0, polars.Series("frame", self.indexes).cast(polars.UInt32))
+        if self.doubt:  # Or else an exported copy could be judged.
+            table = table.with_columns(in_doubt=True)
         hitch = polars.int_range(polars.len()).is_in(self.hitches)
         return table if self.sampled else table.with_columns(hitch=hitch)
 
@@ -186,7 +195,10 @@ class FrameLog:
 
         columns = {name: pick(column) for name, column in self._columns().items()}
         offset_s = (self.start_ms[positions[0]] - self.origin_ms) / 1000
-        return replace(self, chosen_rows=pick(self.rows), offset_s=offset_s, turns=(), **columns)
+        rows, doubt = pick(self.rows), self.doubt
+        if doubt and doubt.gaps and not any(rows[0] < row <= rows[-1] for row in doubt.gaps):
+            doubt = None
+        return replace(self, chosen_rows=rows, offset_s=offset_s, turns=(), doubt=doubt, **columns)
 
     def _columns(self) -> dict[str, Sequence[float]]:
         return {name: column for name in COLUMNS if (column := getattr(self, name)) is not None}

@@ -52,14 +52,15 @@ class _Options(NamedTuple):
 class Reading(_Options):
     @cached_property
     def picks(self) -> list[str]:
-        """Said last, since a command may yet refuse to go on with the process that was taken."""
+        """Said last, since a command may yet refuse to go on, for the very same cause."""
         return []
 
     def load(self, path: Path) -> FrameLog:
         with _progress(path) as progress:
             log = load(path, progress=progress, **self._asdict())
         for warning in log.warnings:
-            warn(f"{path}: {warning}")
+            is_doubt = log.doubt and warning == log.doubt.reason
+            (self.picks.append if is_doubt else warn)(f"{path}: {warning}")
         return log
 
     def load_and_name(self, paths: Sequence[Path]) -> list[FrameLog]:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from steadyframe.logs import exported, mangohud, plain, presentmon
 from steadyframe.logs.header import Layout, leading_lines, simplified
-from steadyframe.logs.record import Choices, LogError, Record
 from steadyframe.logs.table import Table
+from steadyframe.logs.terms import Choices, Fields, LogError
 
 # The first layout that fits wins.
-READERS: dict[Layout, Callable[[Table, Choices], Record]] = {
+READERS: dict[Layout, Callable[[Table], Fields]] = {
     layout: module.read for module in (exported, mangohud, presentmon) for layout in module.LAYOUTS
 }
 # Columns that mark a file as something else, and what to say.
@@ -24,17 +24,17 @@ REFUSED = {
 }
 
 
-def read(path: Path, head: bytes, choices: Choices, progress: Callable[[float], None]) -> Record:
+def read(path: Path, head: bytes, choices: Choices, progress: Callable[[float], None]) -> Fields:
     lines = leading_lines(head)
     for line in lines:
         for layout, reader in READERS.items():
             if set(layout.frame_time + layout.also_has) <= set(line.names):
                 if choices.column and (simplified(choices.column),) != layout.frame_time:
                     raise LogError(f"a {layout.name} log has its own frame time; drop --column")
-                return reader(Table(path, line, layout, progress), choices)
+                return reader(Table(path, line, layout, choices, progress))
         if "swapchainaddress" in max(line.names, key=len, default="")[1:]:
             raise LogError("a spreadsheet has saved each row as a single cell; use the original")
         for columns, reason in REFUSED.items():
             if set(columns.split()) <= set(line.names):
                 raise LogError(reason)
-    return plain.read(Table(path, *plain.find_header(lines, choices.column), progress), choices)
+    return plain.read(Table(path, *plain.find_header(lines, choices.column), choices, progress))

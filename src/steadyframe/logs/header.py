@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
-from steadyframe.logs.record import IntervalKind, LogError
+from steadyframe.logs.terms import IntervalKind, LogError
 
 # How far down a header may sit, below titles and comments; and how many rows show the style.
 LEADING_LINES = 200
@@ -49,7 +49,11 @@ class Line:
         marks = re.findall("[;,\t|]", text)[:8]  # Later names may be a user's, and hold any mark.
         self.delimiter = max(";,\t|", key=lambda mark: marks.count(mark) / (1 + 2 * (mark == ",")))
         self.cells = [] if text.startswith("//") else self.split(text)
-        self.names = [ALIASES.get(name, name) for name in map(simplified, self.cells)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = [ALIASES.get(name, name) for name in map(simplified, self.cells)]
+        return ["index", *names[1:]] if self.cells[:1] == [""] else names  # As pandas writes it.
 
     def split(self, text: str) -> list[str]:
         cells = next(csv.reader([text[:100_000]], delimiter=self.delimiter, skipinitialspace=True))
@@ -63,8 +67,16 @@ class Line:
         at = self.names.index(name)
         return [row[at] for row in self.rows if at < len(row)]
 
+    def values(self, name: str) -> list[float]:
+        cells = (cell.replace(",", ".") for cell in self.column(name))
+        return [float(cell) for cell in cells if re.fullmatch(r"\d+\.?\d*([eE][-+]?\d+)?", cell)]
+
+    def cell(self, name: str) -> str:
+        """The name as the file spells it."""
+        return self.cells[self.names.index(name)]
+
     def unit(self, name: str) -> str | None:
-        found = {unit_of(word) for word in words(self.cells[self.names.index(name)])} - {None}
+        found = {unit_of(word) for word in words(self.cell(name))} - {None}
         return found.pop() if len(found) == 1 else None
 
 

@@ -6,42 +6,20 @@ from typing import cast
 import polars as pl
 
 from steadyframe.logs.header import Line
-from steadyframe.logs.record import MS_PER_UNIT, LogError
+from steadyframe.logs.terms import LogError
 
 NUMBER = re.compile(r"-?\d[\d.,]*([eE][-+]?\d+)?")
 TIME_OF_DAY = r"(?:(\d+):)?(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([-+])(\d\d):?(\d\d))?"
 GROUPING = {".": "[,' \u00a0\u202f\u2019]", ",": "[.' \u00a0\u202f\u2019]"}
-# A median outside this range, 0.5 to 20,000 fps, is taken for a mistake in the unit.
-PLAUSIBLE_MS = (0.05, 2000)
-
-
-def in_ms(values: pl.Series, stated: str | None, asked: str | None, notes: list[str]) -> pl.Series:
-    """The file's own unit wins, unless it cannot be right."""
-    if not (typical := median(values)):
-        rounded = "most frame times are 0; if they were rounded, log more decimals"
-        raise LogError(rounded if values.sum() else "every frame time is 0")
-    if stated and PLAUSIBLE_MS[0] <= typical * MS_PER_UNIT[stated] <= PLAUSIBLE_MS[1]:
-        if asked not in (None, stated):
-            notes.append(f"its times say that they are in {stated}, so --unit {asked} is not used")
-        return values * MS_PER_UNIT[stated]
-    if asked:
-        return values * MS_PER_UNIT[asked]
-    if not stated:
-        raise LogError("its column of times does not name a unit; pass --unit s, ms, us or ns")
-    typical *= MS_PER_UNIT[stated]
-    raise LogError(
-        f"a typical frame would take {typical:g} ms; if the values are really "
-        f"{'seconds' if typical < 1 else 'microseconds'}, say so with --unit"
-    )
 
 
 def median(values: pl.Series) -> float:
     return cast(float, values.median() or 0.0)
 
 
-def decimal_mark(header: Line, own: list[str], *, is_late: bool = False) -> str | None:
-    """From a column's `own` cells, or else the first rows. None if they are whole numbers."""
-    marked = [cell for cell in own if NUMBER.fullmatch(cell) and re.search("[.,]", cell)]
+def decimal_mark(header: Line, own: list[str]) -> str:
+    """From a column's `own` cells that have a mark, or else from the first rows."""
+    marked = list(filter(NUMBER.fullmatch, own))
     with_comma = [cell for cell in marked if "," in cell]
     # Between commas, a quoted "3,4" is far more often text than a decimal comma.
     is_usual = header.delimiter == "," and marked and not with_comma
@@ -53,12 +31,13 @@ def decimal_mark(header: Line, own: list[str], *, is_late: bool = False) -> str 
     has_semicolons = header.delimiter == ";" and len(header.names) > 1
     if with_comma and has_semicolons:
         return ","
-    if with_comma or (marked and has_semicolons and is_late):
+    is_late = marked and "." not in "".join(header.below)
+    if with_comma or (has_semicolons and is_late):
         raise LogError(
             f"{(with_comma or marked)[0]} could have a decimal {'comma' if with_comma else 'point'}"
             " or grouped thousands; save it with commas between cells, points and no grouping"
         )
-    return "." if marked else None
+    return "."
 
 
 def to_number(text: pl.Expr, mark: str) -> pl.Expr:

@@ -3,14 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from operator import xor
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from steadyframe.core.text import plural
-from steadyframe.logs.record import MS_PER_UNIT, Choices, LogError
 from steadyframe.logs.table import Table
+from steadyframe.logs.terms import MS_PER_UNIT, Choices, LogError
 
 COLUMNS = ("application", "processid", "swapchainaddress")
 # With this share of the first's frames, a second process leaves no first choice at all.
@@ -36,20 +35,19 @@ class Stream(NamedTuple):
         return f"{self.name}, {plural(self.frames, 'frame')} in {self.seconds:.1f} s"
 
 
-def choose(
-    table: Table, pieces: Iterable[pl.DataFrame], choices: Choices, unit: str | None
-) -> tuple[pl.DataFrame, dict[str, Any]]:
-    """The game's rows, and what a Record says of it and of the others. Never pools processes."""
+def choose(table: Table, pieces: Iterable[pl.DataFrame], unit: str | None) -> pl.DataFrame:
+    """The game's rows. Never pools processes."""
     if not (keys := [name for name in COLUMNS if name in table.header.names]):
-        return pl.concat(pieces), {}
+        return pl.concat(pieces)
     parts: defaultdict[tuple[str, str], list[pl.DataFrame]] = defaultdict(list)
     names: dict[tuple[str, str], tuple[tuple[str, str], str]] = {}
     # A process can gain its name late, so where there is an id, only that tells them apart.
     identity = keys[1:] if keys[:2] == [*COLUMNS[:2]] else keys
-    # Splitting by a number, and leaving the text behind, takes half as long.
-    number = pl.reduce(xor, [pl.col(key).hash(seed) for seed, key in enumerate(identity)])
     for piece in pieces:
-        for part in piece.select(pl.exclude(keys), id=number).with_row_index().partition_by("id"):
+        # Splitting by a number, and leaving the text behind, takes half as long.
+        kept = [name for name in piece.columns if name not in keys]
+        numbered = piece[kept].hstack([piece[identity].hash_rows().alias("id")]).with_row_index()
+        for part in numbered.partition_by("id", include_key=False):
             cells = piece.row(part["index"][-1], named=True)
             name, pid, chain = ((cells.get(key) or "").strip(' "') for key in COLUMNS)
             pid = re.sub(r"\.0$|\D", "", pid)
@@ -59,15 +57,15 @@ def choose(
             key = pid or name, _address(chain)
             if key not in names or names[key][0][0] in ("", "<error>", "<unknown>"):
                 names[key] = (name, pid), chain
-            parts[key].append(part.drop("id", "index"))
+            parts[key].append(part[kept])
     if not parts:
         raise LogError("no row has a usable process id and swap chain address")
-    found, seconds_each = {}, MS_PER_UNIT[unit or choices.unit or "ms"] / 1000
+    found, seconds_each = {}, MS_PER_UNIT[unit or table.choices.unit or "ms"] / 1000
     for key in parts:
         rows = pl.concat(parts[key])
         found[Stream(*names[key], len(rows), seconds_each * float(rows["ms"].sum()))] = rows
     ranked = sorted(found, key=lambda stream: -stream.frames)
-    first, *rest = _candidates(ranked, choices)
+    first, *rest = _candidates(ranked, table.choices)
     rivals = [other for other in rest if other.process != first.process]
     if rivals and rivals[0].frames >= RIVAL_SHARE * first.frames:
         raise LogError(f"pass --process with the game's name or pid: {_listed([first, *rivals])}")
@@ -76,7 +74,8 @@ def choose(
             raise LogError(f"pass --swap-chain with the game's address: {_listed([first, other])}")
     others = tuple(str(stream) for stream in ranked if stream != first)
     counts = tuple((str(rival), rival.frames) for rival in rivals)
-    return found[first], {"subject": first.name or None, "others": others, "rivals": counts}
+    table.facts |= {"subject": first.name or None, "others": others, "rivals": counts}
+    return found[first]
 
 
 def _candidates(streams: list[Stream], choices: Choices) -> list[Stream]:
@@ -102,6 +101,5 @@ def _bare(name: str) -> str:
 
 
 def _listed(streams: list[Stream]) -> str:
-    return "; ".join(map(str, streams[:12])) + f"; and {len(streams) - 12} more" * (
-        len(streams) > 12
-    )
+    more = f"; and {len(streams) - 12} more" if len(streams) > 12 else ""
+    return "; ".join(map(str, streams[:12])) + more

@@ -15,7 +15,8 @@ OTHERS_LISTED = 12
 def as_json(log: FrameLog) -> dict[str, Any]:
     about = {"format": log.format, "interval_kind": log.interval_kind, "sampled": log.sampled}
     source = {"subject": log.subject, "others": log.others, "warnings": log.warnings}
-    return {**log.figures(), "generated_frames": log.generated, **about, **source}
+    facts = {"generated_frames": log.generated, "doubt": log.doubt and log.doubt.reason}
+    return {**log.figures(), **facts, **about, **source}
 
 
 def in_words(log: FrameLog, *, definitions: bool, encoding: str) -> Iterator[str]:
