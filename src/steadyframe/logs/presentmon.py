@@ -32,9 +32,9 @@ def read(table: Table) -> Fields:
         piece.select(pl.exclude("ms", *columns, "frametype"), ms=whole, own=is_own)
         for piece in table.pieces(columns, [*streams.COLUMNS, "frametype"])
     )
-    every = streams.choose(table, pieces, "ms")
-    rows = _without_generated(every)
-    table.facts["generated"] = len(every) - len(rows)
+    rows = streams.choose(table, pieces, "ms")
+    presented, rows = len(rows), _without_generated(rows)
+    table.facts["generated"] = presented - len(rows)
     rows = rows.with_columns(ms=table.in_ms(rows["ms"], "ms"))
     rows = clock.in_order(rows, table.clock, table.facts)
     if table.clock.name in ("timeinqpc", "cpustartqpc", "qpctime"):

@@ -77,8 +77,7 @@ class Table:
             rows = plural(self.skipped, "row")
             self.warnings.insert(0, f"skipped {rows}: damaged, cut off, a total or with no time")
         # The logs' own clocks differ in name, unit and precision; frame times add up safely.
-        start_ms = ms.cum_sum().shift(1, fill_value=0.0)
-        columns = {"frametime_ms": ms.rechunk(), "start_ms": start_ms.rechunk()}
+        columns = {"frametime_ms": ms.rechunk(), "start_ms": ms.shift(fill_value=0.0).cum_sum()}
         faults = {"skipped": self.skipped, "warnings": tuple(self.warnings)}
         facts = self.facts | {"doubt": doubt} if doubt else self.facts
         return facts | columns | faults | more
