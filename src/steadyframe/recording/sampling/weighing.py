@@ -214,7 +214,9 @@ class Weigher:
         was_asking = COARSE or raw.polite or each.kept_asking
         if each.late <= raw.switch_interval + 2 * HELD_BACK or not was_asking:
             return False
-        top = self._table.places(raw.stack)[0]
+        top, *callers = self._table.places(raw.stack)
+        if any(self._table.files[place.code.co_filename].records for place in callers):
+            return False  # A sampler that was waiting would have come before the recorder began.
         # Where there are dumps, they are left out only while they keep confirming the samples.
         doubts_calls = self.find_dump is None and top.own
         return not top.at_call or (doubts_calls and naming.follows_slow_operator(top))
