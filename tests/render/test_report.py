@@ -102,6 +102,18 @@ def test_two_files_are_drawn_in_the_loop_that_is_compared(clock, open_report):
     assert page.inner_text("header").count("Not plotted") == 2
 
 
+def test_a_flame_graph_with_no_room_left_keeps_its_time(monkeypatch):
+    def tree():
+        (run,) = data_of(FIXTURE)
+        return run["tree"]["labels"], sum(run["tree"]["ordinary"][1])
+
+    labels, ms = tree()
+    monkeypatch.setattr("steadyframe.render.page.series.FLAME_NODES", 4)
+    fewer, same_ms = tree()
+    assert "smaller calls" in set(fewer) - set(labels)
+    assert same_ms == pytest.approx(ms, abs=0.01)
+
+
 def click_on(page, locator):
     locator.scroll_into_view_if_needed()
     box = locator.bounding_box()

@@ -3,7 +3,9 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 from steadyframe.analysis.blame import KINDS, tree_of_frame
@@ -30,12 +32,13 @@ Profile = tuple[list[int], list[float]]
 
 
 class Flames:
-    def __init__(self, log: FrameLog, loop: LoopCapture) -> None:
-        self._log, self._loop = log, loop
+    def __init__(self, log: FrameLog, loop: LoopCapture, room: int) -> None:
+        """`room` is for nodes. Single frames may fill half, and then calls get no more bars."""
+        self._log, self._loop, self._room = log, loop, room // 2
         self._parents, self._labels, self._kinds = [0], ["all"], ["other"]
         self._nodes: dict[tuple[int, str], int] = {}
         # By a stack's identity, which is quick to hash. Keeping the stack keeps that its own.
-        self._ends: dict[tuple[str, int], tuple[int, Stack]] = {}
+        self._ends: dict[tuple[str, int, int], tuple[int, Stack]] = {}
 
     def of_frame(self, row: int) -> Profile | None:
         if row not in self._loop.samples:
@@ -44,6 +47,7 @@ class Flames:
 
     def tree(self, stretches: int) -> dict[str, Any]:
         """Call it last: the table has only the nodes of the profiles made so far."""
+        self._room *= 2
         ordinary = ordinary_frame(self._log)
         return {
             "ordinary": self._profile(ordinary.tree, ordinary.gc_ms),
@@ -87,7 +91,7 @@ class Flames:
 
     def _profile(self, tree: CallTree, gc_ms: float) -> Profile:
         times: defaultdict[int, float] = defaultdict(float)
-        for path in tree.paths:
+        for path in sorted(tree.paths, key=attrgetter("ms"), reverse=True):
             times[self._end_of(path)] += path.ms
         if gc_ms and times:  # Beside no samples, it would look like the whole frame.
             times[self._node(0, KINDS["gc"], "other")] += gc_ms
@@ -106,14 +110,18 @@ class Flames:
         return list(times), [round(ms, 3) for ms in times.values()]
 
     def _end_of(self, path: Path) -> int:
-        key = path.activity, id(path.stack)
+        key = path.activity, id(path.stack), self._room
         if key not in self._ends:
             node = 0
             if path.activity in APART or not path.stack:
                 label = APART.get(path.activity) or KINDS.get(path.activity, "not seen")
                 node = self._node(0, label, "other")
             for site in shown_stack(path)[:DEEPEST]:
-                node = self._node(node, _label(site), "own" if site.own else "library")
+                label = _label(site)
+                if len(self._parents) >= self._room and (node, label) not in self._nodes:
+                    node = self._node(node, SMALLER, "other")
+                    break
+                node = self._node(node, label, "own" if site.own else "library")
             self._ends[key] = node, path.stack
         return self._ends[key][0]
 
@@ -126,5 +134,6 @@ class Flames:
         return self._nodes[parent, label]
 
 
+@lru_cache(maxsize=1 << 14)
 def _label(site: Site) -> str:
     return where(site._replace(line=None))

@@ -14,7 +14,7 @@ from steadyframe.render.page.plotted import Plotted
 
 # Each is shared among the files of one page, and together they keep it under 15 MB.
 LINE_POINTS, HITCH_POINTS, MARKED_HITCHES, DETAILED_HITCHES = 40_000, 60_000, 3000, 400
-STRETCHES = 600
+STRETCHES, FLAME_NODES = 600, 60_000
 ZONES_SHOWN, STACK_SHOWN = 60, 100
 SHORTEST_GAP_S = 0.01
 # Told apart at a glance. Further runs go round the colour wheel by the golden angle.
@@ -113,7 +113,7 @@ def _run(log: FrameLog, ms: Column, edges: Column, files: int) -> dict[str, Any]
         work = timeline.steps(kept, work_ms[kept])
     blamed = slow_frames(log)
     by_position, indexes = {frame.at: frame for frame in blamed}, log.indexes
-    flames = Flames(log, log.loop) if log.loop else None
+    flames = Flames(log, log.loop, FLAME_NODES // files) if log.loop else None
     ordered = np.sort(ms)
     return {
         "about": f"{log.format}, intervals between {log.interval_kind}",
