@@ -3,6 +3,8 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from typing import NamedTuple, cast
 
@@ -22,8 +24,10 @@ class FunctionTime(NamedTuple):
     """With the library calls that it makes, but without the game's other functions."""
 
 
-class OrdinaryFrame(NamedTuple):
-    frames: int
+@dataclass
+class OrdinaryFrame:
+    loop: LoopCapture
+    rows: set[int]
     work_ms: float
     gc_ms: float
     off_ms: float
@@ -32,14 +36,35 @@ class OrdinaryFrame(NamedTuple):
     """Milliseconds of each activity of the work."""
     tree: CallTree
     """Of one frame, with what ran between frames."""
-    functions: list[FunctionTime]
-    """Longest `total_ms` first. Empty if nothing was sampled."""
-    lines: list[Line]
-    """Costliest first."""
-    calls_per_frame: dict[Site, int]
-    """By line, where they were counted."""
-    zones: dict[tuple[str, ...], float]
-    """Milliseconds by zone path, each parent followed by its children."""
+
+    @property
+    def frames(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def own(self) -> CallTree:
+        """What the game's thread itself did in the work."""
+        return self.tree.doing("code", "present", "events", "await")
+
+    @cached_property
+    def functions(self) -> list[FunctionTime]:
+        """Longest `total_ms` first. Empty if nothing was sampled."""
+        return _functions(self.own)
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        """Costliest first."""
+        return self.own.lines()
+
+    @cached_property
+    def calls_per_frame(self) -> dict[Site, int]:
+        """By line, where they were counted."""
+        return _calls(self.loop, self.rows)
+
+    @cached_property
+    def zones(self) -> dict[tuple[str, ...], float]:
+        """Milliseconds by zone path, each parent followed by its children."""
+        return _zones(self.loop, self.rows)
 
     @property
     def whole_ms(self) -> float:
@@ -59,7 +84,9 @@ def ordinary_frame(log: FrameLog, *, with_hitches: bool = False) -> OrdinaryFram
 
 
 def mean_frame(log: FrameLog, positions: Sequence[int]) -> OrdinaryFrame:
-    # The findings, the summary and the page each ask for the ordinary frame.
+    if 2 * len(positions) < len(log):
+        return _mean_frame(log, positions)
+    # The findings, the summary and the page each ask for that of nearly all the frames.
     made = vars(log).setdefault("mean_frames", {})
     if (key := array("Q", positions).tobytes()) not in made:
         made[key] = _mean_frame(log, positions)
@@ -95,18 +122,14 @@ def _mean_frame(log: FrameLog, positions: Sequence[int]) -> OrdinaryFrame:
         activities[path.activity] += path.ms
     lost_ms = in_work.doing("thread", "stopped").ms
     off_ms = recorded_ms + mean(loop.vsync_ms) - mean(loop.cpu_ms) - lost_ms
-    own = in_work.doing("code", "present", "events", "await")
     return OrdinaryFrame(
-        frames=len(rows),
+        loop=loop,
+        rows=rows,
         work_ms=work_ms,
         gc_ms=gc_ms,
         off_ms=max(0.0, off_ms) if loop.cpu_measured else 0.0,
         activities=dict(activities),
         tree=in_work + sampled.doing("between", "held"),
-        functions=_functions(own),
-        lines=own.lines(),
-        calls_per_frame=_calls(loop, rows),
-        zones=_zones(loop, rows),
     )
 
 
@@ -114,7 +137,8 @@ def _sampled(loop: LoopCapture, rows: set[int]) -> CallTree:
     """Of one frame. Samples are stored half a second at a time, and those that reach beyond
     these rows are used only if there are no others."""
     touched, inside = [], []
-    for stretch in loop.stretches:
+    first, last = loop.stretch_of(min(rows, default=0)), loop.stretch_of(max(rows, default=0))
+    for stretch in loop.stretches[first : last + 1]:
         span = range(stretch.first, stretch.end)
         wanted = [row in rows for row in span if row not in loop.samples]
         if any(wanted):

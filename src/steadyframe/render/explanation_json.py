@@ -85,8 +85,7 @@ def _ordinary(ordinary: OrdinaryFrame, loop: LoopCapture) -> Json:
     whole_ms = ordinary.whole_ms
     callers: dict[Function, list[Json]] = {}
     callees: dict[Function | None, list[Json]] = {}
-    own = ordinary.tree.doing("code", "present", "events", "await")
-    for (caller, callee), ms in sorted(own.calls.items(), key=lambda call: -call[1]):
+    for (caller, callee), ms in sorted(ordinary.own.calls.items(), key=lambda call: -call[1]):
         if caller is not None:
             callers.setdefault(callee, []).append({**_site(Site(*caller)), "ms": ms})
             callees.setdefault(caller, []).append({**_site(Site(*callee)), "ms": ms})
