@@ -18,6 +18,7 @@ from support import (
 )
 
 from steadyframe.analysis import load
+from steadyframe.analysis.blame import slow_frames
 from steadyframe.analysis.ordinary import ordinary_frame
 
 pytestmark = real_time
@@ -45,6 +46,48 @@ def test_a_spike_is_blamed_on_its_function_with_file_and_line():
     line = line_of("burn(80)", "levels/world.py")
     assert (cause.kind, cause.stack[1][:3]) == ("code", ("load_level", "levels/world.py", line))
     assert "frame 20 took" in cli("explain", "run.frames").stdout
+
+
+def test_a_hitch_that_thins_out_down_a_long_chain_still_has_a_cause():
+    chain = "".join(
+        f"def step{n}():\n    burn({100 * 0.7**n:.0f})\n    step{n + 1}()\n" for n in range(8)
+    )
+    log = recorded(chain, "step8 = int\nfault = step0\n", GAME)
+    cause = cause_of(log, 20)
+    assert (cause.kind, cause.site.function) in {("code", "step1"), ("code", "step2")}
+
+
+def test_an_extra_sleep_beside_the_usual_one_is_the_games():
+    game = """
+        for index in range(40):
+            burn(2)
+            if index == 20:
+                time.sleep(0.3)
+            time.sleep(0.014)
+    """
+    worst = slow_frames(recorded(game))[0].cause
+    assert (worst.kind, worst.site.line) == ("code", line_of("sleep(0.3)"))
+
+
+def test_functions_that_only_hand_their_time_on_are_not_listed():
+    game = """
+        from steadyframe import Loop
+        def think():
+            sum(n for n in range(80_000))
+        def paint():
+            sum(n for n in range(80_000))
+        def update():
+            think()
+        def main():
+            for frame in Loop(60):
+                update()
+                paint()
+                if frame.index == 90:
+                    break
+        main()
+    """
+    listed = ordinary_frame(recorded(game)).telling_functions
+    assert {each.site.function for each in listed} == {"think", "paint"}
 
 
 def test_a_helper_that_every_frame_uses_is_not_the_cause():

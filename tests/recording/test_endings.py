@@ -230,6 +230,19 @@ class TestSignals:
             parent.communicate(timeout=60)
         assert (parent.returncode, ending()) == (1, ("hung", "find_path", "game.py", 4))
 
+    def test_sigterm_sent_by_name_reaches_the_game(self):
+        need("psutil")
+        import psutil
+
+        with playing(game_that("pass")) as parent:
+            first = psutil.Process(parent.pid)
+            for each in [first, *first.children()]:
+                if each.cmdline() == first.cmdline():
+                    each.terminate()
+            parent.communicate(timeout=60)
+        assert parent.returncode == -signal.SIGTERM
+        assert ending("kind", "forced") == ("interrupted", False)
+
     def test_killing_the_parent_ends_the_game(self):
         with playing(game_that("pass")) as parent:
             parent.kill()

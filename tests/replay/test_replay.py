@@ -1,6 +1,7 @@
 """Whatever a game learns from outside, it learns again."""
 
 import json
+import operator
 import os
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from pathlib import Path
 import pytest
 from support import cli, cli_json, need, need_program, real_time, script, steadyframe
 from taping import START, assert_replays, edit, game, play, replay, replay_json
+
+from steadyframe.analysis import load
 
 
 def test_events_timers_clocks_and_chance():
@@ -308,6 +311,55 @@ def test_waits_are_counted_but_not_waited():
     stats = cli_json("stats", "replay.frames")
     assert stats["median_ms"] == pytest.approx(10, abs=0.5)
     assert stats["max_ms"] == pytest.approx(600_000, abs=100)
+
+
+def test_a_menu_with_no_clock_inside_a_frame():
+    menu = """
+        if number == 10:
+            for _ in range(40):
+                pygame.event.get()
+                pygame.display.flip()
+    """
+    game(menu, "screen = pygame.display.set_mode((1600, 1200))")
+    play()
+    assert_replays("-o", "replay.frames", "game.py")
+    log = load("replay.frames")
+    assert all(each.own_ms[at] == 0 for each in log.capture.loops for at in range(each.frames))
+    assert all(map(operator.ge, log.frametime_ms, log.work_ms))
+
+
+@real_time
+def test_counting_many_calls_makes_no_hitch():
+    walls = """
+        class Hero:
+            place = property(lambda self: 1)
+        def collide(hero):
+            for wall in range(15_000):
+                max(hero.place, hero.place)
+    """
+    game("collide(Hero())", walls, frames=400)
+    edit("tick(200)", "tick(60)")
+    play()
+    assert_replays("-o", "replay.frames", "game.py")
+    explained = cli_json("explain", "replay.frames")
+    assert max(line["calls_per_frame"] or 0 for line in explained["ordinary_frame"]["lines"]) > 9999
+    assert [each for each in explained["causes"] if each["cause"]["kind"] != "stopped"] == []
+
+
+@real_time
+def test_time_in_a_stand_in_belongs_to_the_line_that_called_it():
+    level = """
+        pygame.image.save(pygame.Surface((2000, 2000)), "art.png")
+        def next_level():
+            for _ in range(5):
+                pygame.image.load("art.png")
+    """
+    game("if number == 30: next_level()", level, frames=60)
+    play()
+    assert_replays("-o", "replay.frames", "game.py")
+    for capture in ("play.frames", "replay.frames"):
+        first = cli_json("explain", capture)["findings"][0]
+        assert (first["function"], first["call"]) == ("next_level", "pygame.image.load")
 
 
 def test_seconds_ends_the_replay_as_it_ended_the_play():

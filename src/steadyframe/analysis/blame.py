@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from steadyframe.analysis.calltree import CallTree, Function, Path, function_of, line_of, locate
+from steadyframe.analysis.calltree import CallTree, Path, function_of, line_of, locate
 from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.usual import UsualCode, UsualFrame
 from steadyframe.capture.model import Activity, LoopCapture, Site, Stack, ZoneTime
@@ -37,8 +37,9 @@ KINDS = {
 
 # A cause is named only if it explains this much of the time that a frame ran over.
 CONVINCING_SHARE = 0.4
-# The blame moves from a function to one that it calls if that holds this much of its excess.
-DOMINANT_SHARE = 0.6
+# The blame moves from a function to one that it calls if that holds this much of its excess,
+# and this much of the whole.
+DOMINANT_SHARE, LEAST_OF_WHOLE = 0.6, 0.5
 # Batches on each side that count as "around" a frame.
 NEARBY_STRETCHES = 2
 
@@ -133,9 +134,9 @@ def _cause(loop: LoopCapture, row: int, typical_ms: float, usual: UsualFrame) ->
     busy_ms, work_ms = loop.interval_ms[row] - loop.idle_ms[row], loop.work_ms[row]
     slow = tree_of_frame(loop, row)
     # A sleep that ordinary frames do not make is the game's doing; a usual one merely ran long.
-    usual_sleeps = set(map(_functions_of, usual.sleeps))
+    usual_sleeps = set(usual.sleeps)
     code = slow.doing("code", "between")
-    code += slow.doing("sleep").where(lambda path: _functions_of(path.blamable) not in usual_sleeps)
+    code += slow.doing("sleep").where(lambda path: path.blamable not in usual_sleeps)
     collections = loop.collections.get(row, [])
     present = _blame_call("present", slow, usual, "present")
     held = _blame_call("woke-late", slow, usual, "held")
@@ -176,10 +177,6 @@ def _cause(loop: LoopCapture, row: int, typical_ms: float, usual: UsualFrame) ->
     return best._replace(ms=min(best.ms, busy_ms))
 
 
-def _functions_of(stack: Stack) -> tuple[Function, ...]:
-    return tuple(map(function_of, stack))
-
-
 def _blame_call(kind: CauseKind, slow: CallTree, usual: UsualFrame, activity: Activity) -> Cause:
     if not (slow := slow.doing(activity)).paths:
         return Cause(kind)
@@ -193,7 +190,7 @@ def blame_code(slow: CallTree, usual: CallTree) -> Cause:
 
 
 def _blame_code(slow: CallTree, usual: UsualCode) -> Cause:
-    node, caller, excess = slow.own_root, None, 0.0
+    node, caller, excess, whole = slow.own_root, None, 0.0, 0.0
     while node.children:
         # By caller and callee, so that one helper called from two places is two things.
         extra = {
@@ -203,7 +200,9 @@ def _blame_code(slow: CallTree, usual: UsualCode) -> Cause:
         callee = max(extra, key=extra.__getitem__)
         # A helper that ordinary frames use too, but from elsewhere, says less than its caller.
         is_helper = not usual.ms_in((caller, callee)) and usual.ms_in(callee)
-        if caller is not None and (extra[callee] < DOMINANT_SHARE * excess or is_helper):
+        whole = max(whole, extra[callee])
+        is_minor = extra[callee] < max(DOMINANT_SHARE * excess, LEAST_OF_WHOLE * whole)
+        if caller is not None and (is_minor or is_helper):
             break
         node, caller, excess = node.children[callee], callee, extra[callee]
     if caller is None:

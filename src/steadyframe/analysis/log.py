@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 FEWEST_FRAMES = 30
 # The share of rows that may be unreadable before a verdict would be a guess.
 MOST_SKIPPED = 0.1
+# A loop that runs for under this share of the longest's time does not lead.
+BRIEF = 0.25
 COLUMNS = ("start_ms", "frametime_ms", "work_ms", "late_ms", "period_ms", "idle_ms")
 
 
@@ -177,12 +179,13 @@ class FrameLog:
         return self.narrowed(in_range, f"in that range; the log lasts {length / 1000:.1f} s")
 
     def narrowed(self, choose: Callable[["FrameLog"], Sequence[int]], what: str) -> "FrameLog":
-        """The chosen positions of every turn. The turn that keeps the most time leads."""
+        """The chosen positions of every turn. The leader stays, unless little of it is left."""
         kept = [log.only(chosen) for log in (self, *self.turns) if (chosen := choose(log))]
         if not kept:
             raise LogError(f"{self.path}: no frames {what}")
         if self.turns:
-            kept.sort(key=lambda log: -sum(log.frametime_ms))
+            favour = {self.loop: 1 / BRIEF}
+            kept.sort(key=lambda log: -sum(log.frametime_ms) * favour.get(log.loop, 1))
         return replace(kept[0], turns=tuple(kept[1:]))
 
     def only(self, positions: Sequence[int]) -> "FrameLog":

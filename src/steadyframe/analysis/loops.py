@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from steadyframe.analysis.log import FrameLog, NoFrames
+from steadyframe.analysis.log import BRIEF, FrameLog, NoFrames
 from steadyframe.capture.model import (
     BAD_ENDINGS,
     SOURCES,
@@ -20,8 +20,8 @@ from steadyframe.core.text import plural
 
 # With fewer frames than this, a source is not believed over one that has more.
 CONVINCING_FRAMES = 5
-# Shares of the longest running time.
-BRIEF, ABOUT_AS_LONG = 0.25, 0.85
+# A share of the longest running time.
+ABOUT_AS_LONG = 0.85
 # A timer that rests this long is a chore such as an autosave, if it holds up one that is this
 # quick and does this share of its work.
 CHORE_REST_MS, ANIMATION_MS, ANIMATION_SHARE = 400, 100, 0.03

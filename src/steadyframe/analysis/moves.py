@@ -44,10 +44,8 @@ def parts_of_a_frame(before: Sequence[FrameLog], after: Sequence[FrameLog]) -> l
             parts |= {("activity", KINDS[k]): ms for k, ms in elsewhere.items() if k in KINDS}
             telling |= parts.keys()
             for function in frame.functions:
-                name = names[function_of(function.site)]
-                parts["function", name] = function.total_ms
-                if frame.is_telling(function):
-                    telling.add(("function", name))
+                parts["function", names[function_of(function.site)]] = function.total_ms
+            telling |= {("function", names[function_of(f.site)]) for f in frame.telling_functions}
             for key, ms in parts.items():
                 times[key][side] += ms / len(frames)
     # What holds a whole side's time says nothing, unless the other side does without it.

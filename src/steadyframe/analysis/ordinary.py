@@ -12,6 +12,8 @@ from steadyframe.analysis.calltree import WORK, CallTree, Function, Line, functi
 from steadyframe.analysis.log import FrameLog
 from steadyframe.capture.model import LoopCapture, Samples, Site, ZoneColumns
 
+NEARLY_ALL = 0.9
+
 
 class FunctionTime(NamedTuple):
     """Milliseconds are for one ordinary frame."""
@@ -71,10 +73,22 @@ class OrdinaryFrame:
         """What the shares are of."""
         return max(self.work_ms, sum(self.activities.values()) + self.gc_ms)
 
-    def is_telling(self, function: FunctionTime) -> bool:
-        """False for one like `main`, which holds the loop and hands all its time on."""
-        in_code = sum(self.activities.values()) - self.activities.get("stopped", 0.0)
-        return function.total_ms < 0.9 * in_code or function.self_ms > 0.1 * self.whole_ms
+    @cached_property
+    def telling_functions(self) -> list[FunctionTime]:
+        """Without those that hand their time on: to one other function, or all of the frame's."""
+        in_code = self.own.where(lambda path: path.blamable).ms
+        handed_on: defaultdict[Function | None, float] = defaultdict(float)
+        for (caller, callee), ms in self.own.calls.items():
+            if caller != callee:
+                handed_on[caller] = max(handed_on[caller], ms)
+
+        def hands_on(function: FunctionTime) -> bool:
+            most = NEARLY_ALL * function.total_ms
+            is_outer = function.total_ms >= NEARLY_ALL * in_code
+            is_relay = handed_on[function_of(function.site)] >= most
+            return (is_outer or is_relay) and function.total_ms - function.self_ms >= most
+
+        return [function for function in self.functions if not hands_on(function)]
 
 
 def ordinary_frame(log: FrameLog, *, with_hitches: bool = False) -> OrdinaryFrame:

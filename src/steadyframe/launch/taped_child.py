@@ -68,7 +68,9 @@ class TapedChild:
                 thread.tracker.switch(doing, SYSTEM_CLOCK.now_ns())
 
     def overhead_ns(self) -> int:
-        return 0 if self.recorder is None else self.recorder.probes.excused_ns
+        if self.recorder is None or (thread := self.recorder.this_thread()) is None:
+            return 0
+        return self.recorder.probes.excused_ns + thread.tracker.own_time
 
     def progressed(self) -> None:
         self._board.progress += 1

@@ -42,9 +42,10 @@ if sys.platform == "win32":
 
 else:
     import select
-    import shutil
+    import subprocess
 
     ECHO_SECONDS = 0.05
+    WITNESS = Path(__file__).with_name("witness.py")
 
     class Tether:
         """A third process, in the same group. A signal that reaches it too was sent to the whole
@@ -52,32 +53,30 @@ else:
 
         def __init__(self, process: int, folder: Path) -> None:
             self._process = process
-            lifeline, self._lifeline = os.pipe()
-            self._echoes, echo = os.pipe()
             self._heard: set[int] = set()
-            self._witness = os.fork()
-            if not self._witness:
-                try:
-                    os.close(self._lifeline)
-                    os.set_blocking(echo, False)
-                    signal.set_wakeup_fd(echo, warn_on_full_buffer=False)
-                    os.read(lifeline, 1)
-                    os.kill(process, signal.SIGKILL)
-                    shutil.rmtree(folder)
-                finally:
-                    os._exit(0)
-            os.close(lifeline)
-            os.close(echo)
+            numbers = signals_to_relay()
+            words = [WITNESS, folder, process, *map(int, numbers)]
+            # It starts with these held back, until it is ready for them.
+            held = signal.pthread_sigmask(signal.SIG_BLOCK, numbers)
+            try:
+                self._witness = subprocess.Popen(
+                    [sys.executable, "-I", "-S", *map(str, words)],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                )
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, held)
 
         def relay(self, number: int) -> None:
-            if number not in self._heard and select.select([self._echoes], [], [], ECHO_SECONDS)[0]:
-                self._heard.update(os.read(self._echoes, 256))
+            echoes = self._witness.stdout
+            assert echoes is not None
+            if number not in self._heard and select.select([echoes], [], [], ECHO_SECONDS)[0]:
+                self._heard.update(os.read(echoes.fileno(), 256))
             if number not in self._heard:
                 os.kill(self._process, number)
             self._heard.discard(number)
 
         def release(self) -> None:
-            os.kill(self._witness, signal.SIGKILL)
-            os.waitpid(self._witness, 0)
-            os.close(self._lifeline)
-            os.close(self._echoes)
+            with self._witness:
+                self._witness.kill()
+                self._witness.wait()

@@ -44,7 +44,7 @@ class Frame:
     """The target for this interval, or 0."""
     idle = vsync = own = presents = ticks = 0
     skipped = skipped_work = 0
-    """Waits that a replay left out, and the part of them that would have been work."""
+    """What a replay's waits add to the real time, and the part that would have been work."""
     counts = measured = True
     follows_pause = sleep_is_waiting = False
     scene: Scene | None = None
@@ -101,6 +101,8 @@ class FrameTracker:
         self.ended: deque[tuple[Track, Frame]] = deque()
         self.last_sign = now
         """When the thread last began or ended a frame, presented, or took input."""
+        self.omits_own_time = False
+        """In a replay no player waits for the recorder, so its time is in no frame."""
         self._zones = zones
         self._open: WeakSet[Track] = WeakSet()
         self._read_usage = read_usage
@@ -129,6 +131,10 @@ class FrameTracker:
 
     def usage(self) -> Usage:
         return self._read_usage()
+
+    @property
+    def own_time(self) -> int:
+        return self._spent["own"]
 
     def looked(self, place: object) -> None:
         """The game is about to read its events at this place in its code."""
@@ -216,6 +222,8 @@ class FrameTracker:
             frame.scene, frame.counts = track.scene, counts
             frame.idle = spent["input"] - frame.spent["input"]
             frame.own = spent["own"] - frame.spent["own"]
+            if self.omits_own_time:
+                frame.skipped, frame.own = frame.skipped - frame.own, 0
             if late is None and period:
                 late = max(0, round(now - frame.start - frame.excused_time() - frame.idle - period))
             self.ended.append((track, frame))

@@ -61,7 +61,7 @@ class Recorder:
     def __init__(
         self, writer: CaptureWriter, find_root: Callable[[], Path], *, dense: bool = False
     ) -> None:
-        """`dense` takes more samples and counts every call, whatever that costs the game."""
+        """`dense` is for a replay: it takes more samples, and counts calls whatever that costs."""
         self.table = SiteTable(Files(find_root, sys.path))
         self.probes = Probes(self.table, thorough=dense)
         self.closed = self.failed = False
@@ -71,6 +71,7 @@ class Recorder:
         self.threads: dict[int, ThreadRecorder] = {}
         self.unwritten: Unwritten | None = None
         """Set it before any thread is followed."""
+        self._is_dense = dense
         self._sample_period = DENSE_SAMPLE_PERIOD if dense else PERIOD
         self._writers = [writer]
         self._lock = RLock()
@@ -156,6 +157,7 @@ class Recorder:
             thread = ThreadRecorder(clock, self._origin, *shared, self._sample_period)
             if self.unwritten is not None:
                 thread.rows.on_added = self.unwritten.add_newest
+            thread.tracker.omits_own_time = self._is_dense
             self.threads[get_ident()] = thread
             zones.trees[get_ident()] = thread.zones
         return thread

@@ -144,10 +144,12 @@ class RowMaker:
         if frame.presents > 1:
             facts += [Fact("present", each.stack, n) for each, n in frame.present_callers.items()]
         start += self._skipped_us
-        self._skipped_us += frame.skipped // MICROSECOND
+        # The recorder's time inside a menu has been taken off already, with the menu.
+        skipped = max(frame.skipped, frame.skipped_work + (work - interval) * MICROSECOND)
+        self._skipped_us += skipped // MICROSECOND
         return Row(
             start=start,
-            interval=interval + frame.skipped // MICROSECOND,
+            interval=interval + skipped // MICROSECOND,
             work=work + frame.skipped_work // MICROSECOND,
             late=max(0, frame.late) // MICROSECOND,
             period=round(frame.period / MICROSECOND, 3) or 0,

@@ -61,6 +61,7 @@ def without_frames(capture: Capture, ending: Ending, likely: LikelyCalls) -> Ite
         "--frame-call module:function names what is called once a frame, "
         "and --wait-call what waits for the next."
     )
+    yield "Or make loop = steadyframe.Loop(None), and call loop.tick() in each frame."
 
 
 def explanation(log: FrameLog, *, top: int, full: bool) -> Iterator[str]:
@@ -126,8 +127,7 @@ def _row(ordinary: OrdinaryFrame, ms: float, text: str) -> str:
 def _functions(ordinary: OrdinaryFrame, top: int) -> Iterator[str]:
     parts = [
         (function.total_ms, f"{function.self_ms:7.2f}  {where(function.site)}")
-        for function in ordinary.functions
-        if ordinary.is_telling(function)
+        for function in ordinary.telling_functions
     ]
     elsewhere = {**ordinary.activities, "gc": ordinary.gc_ms}
     parts += [(ms, f"{ms:7.2f}  {KINDS[kind]}") for kind, ms in elsewhere.items() if kind in KINDS]

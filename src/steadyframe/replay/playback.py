@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from itertools import chain, repeat
 from pathlib import Path
@@ -55,7 +55,7 @@ class Host(Protocol):
     """The process in which a replay runs, with its recorder if it has one."""
 
     def skip(self, ns: int) -> None:
-        """Count this much more time in the present frame, or less."""
+        """Count this much more time in the present frame."""
 
     def aside(self) -> AbstractContextManager[None]:
         """What is done inside is no work of the game's."""
@@ -159,7 +159,7 @@ class Playback(Deck):
         """One that repeats is waiting for the clock or for a thread, and must get there."""
         self._untaped_sleeps += 1
         if self._untaped_sleeps > FREE_SLEEPS:
-            with self._unseen():
+            with self._host.aside():
                 real_sleep(SPIN_PAUSE)
             self._ahead += round((seconds or SPIN_PAUSE) * SECOND) // MICROSECOND
 
@@ -172,7 +172,7 @@ class Playback(Deck):
             self._finish()
         checksum = 0
         if picture and self.manner.checks_pictures:
-            with self._unseen():
+            with self._host.aside():
                 checksum = picture.checksum()
         self._shown.append(checksum)
         self._take("present")
@@ -185,16 +185,9 @@ class Playback(Deck):
         began, ended, _ = self._beats[kind].popleft()
         self._move_to(ended)
         if self.manner.is_watched:
-            with self._unseen():
+            with self._host.aside():
                 real_sleep(max(0, self._origin + ended * MICROSECOND - real_ns()) / SECOND)
         return began, ended
-
-    @contextmanager
-    def _unseen(self) -> Iterator[None]:
-        with self._host.aside():
-            began = real_ns()
-            yield
-            self.count_wait(began - real_ns())
 
     def _next_turn(self) -> None:
         self._stop_working()

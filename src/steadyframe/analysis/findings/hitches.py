@@ -50,14 +50,16 @@ def find(log: FrameLog) -> list[Finding]:
 
 def _is_the_games(frame: SlowFrame, loop: LoopCapture) -> bool:
     cause = frame.cause
-    if cause.kind not in KINDS or cause.is_the_machines or frame.frame_index < WARM_UP_FRAMES:
+    if cause.kind not in KINDS or cause.is_the_machines:
         return False
     usual_ms = typical_around(loop.work_ms, frame.row)
     return cause.kind != "code" or cause.ms >= min(STRETCH * usual_ms, usual_ms + NOTICED_MS)
 
 
 def _matters(group: CauseGroup, loop: LoopCapture) -> bool:
-    costs = [frame.cause.ms for frame in group.frames]
+    costs = [frame.cause.ms for frame in group.frames if frame.frame_index >= WARM_UP_FRAMES]
+    if not costs:
+        return False
     if group.cause.kind in ("present", "events"):
         is_often = len(costs) >= REPEATED and sum(costs) >= WINDOW_SHARE * loop.duration_ms
         return is_often or max(costs) >= WINDOW_MS

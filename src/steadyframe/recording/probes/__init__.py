@@ -1,8 +1,9 @@
 """Closer looks, taken now and then, and only at a game that shows signs of trouble."""
 
 import sys
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
+from statistics import median_low
 from types import FrameType
 
 from steadyframe.capture.codec import Row
@@ -19,8 +20,10 @@ COSTLY_WORK_US, COSTLY_SHARE = 2000, 0.08
 COUNT_EVERY, QUICK_COUNTS = 3 * SECOND, 3
 # What counting may add to a frame.
 ALLOWANCE = MILLISECOND
-# The most that it costs to hear of one call.
-DEAREST_CALL = 3 * MICROSECOND
+# The most that it costs to hear of one call: on any machine, and against the usual on this one.
+DEAREST_CALL, DEAREST_RATIO = 20 * MICROSECOND, 2
+# After a thorough count, the next waits for this many times as long as it took.
+REST_RATIO = 10
 # Sizes are noted once the work has grown by this much.
 GROWN_RATIO, GROWN_EXCESS_US = 1.3, 300
 
@@ -37,7 +40,8 @@ class Probes:
         """Each gives the names and sizes of what a toolkit holds."""
         self.excused_ns = 0
         """All that thorough counts have cost, and that was taken off their frames."""
-        self._usual_work = 0
+        self._usual_work = self._resting_until = 0
+        self._call_costs: deque[float] = deque(maxlen=9)
         self._table = table
         self._thorough = thorough
         self._count: tuple[Count, Frame] | None = None
@@ -57,7 +61,8 @@ class Probes:
             sizes.update(each for gauge in self.gauges for each in gauge())
             rows[-1].facts.extend(Fact("size", 0, size, name) for name, size in sizes.items())
         is_due = self._counts < QUICK_COUNTS or now - self._counted_at > COUNT_EVERY
-        if (work >= COSTLY_WORK_US and is_due) or self._thorough:
+        is_due = now > self._resting_until if self._thorough else is_due and work >= COSTLY_WORK_US
+        if is_due:
             self._usual_work = work * MICROSECOND
             self._plan_count(track, rows)
             self._counts, self._counted_at = self._counts + 1, now
@@ -85,12 +90,20 @@ class Probes:
             if (callee := table.callee(code, offset)) is not None:
                 lines[table.number([table.places([(code, offset)])[0].site, callee])] += calls
         frame.facts += [Fact("calls", stack, calls) for stack, calls in lines.items()]
-        if self._thorough:  # Or else a full count would be taken for a hitch.
-            now = SYSTEM_CLOCK.now_ns()
-            cost = min(now - frame.start - self._usual_work, count.heard * DEAREST_CALL)
-            if cost > 0 and frame.work is None:
-                frame.excused.append((now - cost, now))
-                self.excused_ns += cost
+        if self._thorough and count.heard:
+            self._excuse(frame, count.heard)
+
+    def _excuse(self, frame: Frame, calls: int) -> None:
+        """Or else a full count would be taken for a hitch. A true one in its frame stays."""
+        now = SYSTEM_CLOCK.now_ns()
+        excess = now - frame.start - self._usual_work
+        if excess > 0 and frame.work is None:
+            self._call_costs.append(excess / calls)
+            dearest = min(DEAREST_CALL, DEAREST_RATIO * median_low(self._call_costs))
+            cost = min(excess, round(calls * dearest))
+            frame.excused.append((now - cost, now))
+            self.excused_ns += cost
+            self._resting_until = now + REST_RATIO * cost
 
     def _plan_count(self, track: Track, rows: list[Row]) -> None:
         stacks = self._table.stacks

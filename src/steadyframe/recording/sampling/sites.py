@@ -19,6 +19,8 @@ RawStack = Sequence[tuple[CodeType, int]]
 INLINE = re.compile(r"(^|\.<locals>\.|\.)<(listcomp|dictcomp|setcomp|genexpr)>$")
 # Recursion can make new stacks without end. Past this many, they lose their middles.
 MOST_STACKS, ENDS_KEPT = 100_000, 3
+# What the hooks and the tape's stand-ins call the function that they wrap.
+WRAPPED = ("original", "real")
 
 
 class Place(NamedTuple):
@@ -112,9 +114,9 @@ class SiteTable:
         return self._callees[key]
 
     def is_passing_on(self, place: Place) -> bool:
-        """Whether one of our wrappers is calling what it wraps, which it must name `original`."""
+        """Whether one of our wrappers is calling what it wraps, which it must name so."""
         callee = self.callee(place.code, place.offset)
-        return callee is not None and self.stacks.sites[callee].function == "original"
+        return callee is not None and self.stacks.sites[callee].function in WRAPPED
 
     def site_at(self, filename: str, line: int, qualified_name: str) -> int:
         file = self.files[filename]
