@@ -5,9 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import script, steadyframe
+from support import script, simulated_capture, steadyframe
 from taping import contents, edit, game, git, play
 
+from steadyframe.analysis import load
 from steadyframe.analysis.bench import Rounds, judge
 from steadyframe.analysis.comparison import Comparison
 from steadyframe.replay.playback import Outcome
@@ -71,6 +72,16 @@ def test_a_menu_with_no_clock_does_not_drown_the_level():
 )
 def test_only_a_plain_difference_needs_fewer_rounds(ratio, rounds, is_plain):
     assert simulated(lambda _: 1, lambda _: ratio, rounds).is_plain() == is_plain
+
+
+def test_the_recorded_replays_name_only_what_the_timed_ones_bear_out():
+    # Both recordings were made on a machine twice as slow.
+    logs = tuple(
+        load(simulated_capture(f"{ms}.frames", work=lambda _, ms=ms: ms / 1000)) for ms in (9, 3)
+    )
+    moved = judge(simulated(lambda _: 5, lambda _: 2), logs).comparison.moved
+    update = next(move for move in moved if move.name == "update")
+    assert (update.before_ms, update.after_ms) == pytest.approx((4.5, 1.5), rel=0.03)
 
 
 def test_only_a_new_sleep_counts():

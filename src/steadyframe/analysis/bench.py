@@ -13,10 +13,16 @@ from typing import NamedTuple
 
 from steadyframe.analysis.blame import KINDS
 from steadyframe.analysis.comparison import Comparison, Verdict
-from steadyframe.analysis.hitch_changes import CLEAR_RATIO, Hitches, HitchVerdict, compare_hitches
+from steadyframe.analysis.hitch_changes import (
+    CLEAR_RATIO,
+    HitchChange,
+    Hitches,
+    HitchVerdict,
+    compare_hitches,
+)
 from steadyframe.analysis.log import FrameLog
 from steadyframe.analysis.loops import USUAL_PERIOD_MS
-from steadyframe.analysis.moves import parts_of_a_frame, what_moved
+from steadyframe.analysis.moves import Move, parts_of_a_frame, stopped_ms, what_moved
 from steadyframe.analysis.uncertainty import Estimate
 from steadyframe.core.clock import MILLISECOND
 from steadyframe.core.stats import find_hitches, quantile, typical_around
@@ -154,8 +160,7 @@ def judge(
     old, new = ([max(ms, period) for ms in run] for run, period in zip(works, periods, strict=True))
     hitches, gone, came = _hitches(old, new, logs)
     before_ms, after_ms = map(rounds.mean, works)
-    parts = parts_of_a_frame(logs[:1], logs[1:]) if logs and verdict != "no-clear-change" else []
-    parts = [part for part in parts if part.name != KINDS["stopped"]]
+    parts = _parts(logs, before_ms, after_ms) if logs and verdict != "no-clear-change" else []
     comparison = Comparison(
         verdict=verdict,
         metric="work_ms",
@@ -174,6 +179,33 @@ def judge(
         [PairedHitch(first + at, works[0][at], works[1][at]) for at in s] for s in (gone, came)
     ]
     return Bench(comparison, len(rounds), rounds.frames, paired[0], paired[1])
+
+
+def _parts(logs: tuple[FrameLog, FrameLog], before_ms: float, after_ms: float) -> list[Move]:
+    """The recorded replays give the shares, and the timed ones the whole."""
+    parts = parts_of_a_frame(logs[:1], logs[1:])
+    old, new = (
+        timed_ms / max(fmean(log.work_ms or log.frametime_ms) - stopped, 1e-6)
+        for log, stopped, timed_ms in zip(
+            logs, stopped_ms(parts), (before_ms, after_ms), strict=True
+        )
+    )
+    return [
+        part._replace(before_ms=old * part.before_ms, after_ms=new * part.after_ms)
+        for part in parts
+        if part.name != KINDS["stopped"]
+    ]
+
+
+def _borne_out(changes: list[HitchChange], gone: int, came: int) -> list[HitchChange]:
+    """One recorded replay a side is noisy, so only as many hitches as the timed ones confirm."""
+    left, kept = {True: float(gone), False: float(came)}, []
+    for change in changes:
+        went = change.after_ms < change.before_ms
+        if left[went] > 0:
+            left[went] -= change.before if went else change.after
+            kept.append(change)
+    return kept
 
 
 def _hitches(
@@ -197,7 +229,7 @@ def _hitches(
     elif came_ms > CLEAR_RATIO * gone_ms:
         verdict = "worse"
     causes = compare_hitches(logs[:1], logs[1:]).changes if logs else []
-    causes = [each for each in causes if (gone if each.after_ms < each.before_ms else came)]
+    causes = _borne_out(causes, len(gone), len(came))
     lost = [sum(loss(run, at) for at in ats) for run, ats in zip((old, new), found, strict=True)]
     return Hitches(verdict, len(found[0]), len(found[1]), lost[0], lost[1], causes), gone, came
 

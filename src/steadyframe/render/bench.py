@@ -38,8 +38,8 @@ def in_words(bench: Bench | None, pictures: Pictures, against: str) -> Iterator[
     result = bench.comparison
     yield from comparison.mean_verdict(result)
     yield from comparison.hitch_verdict(result.hitches)
-    yield from _hitches("No longer a hitch", bench.gone)
-    yield from _hitches("Now a hitch", bench.new)
+    yield from _hitches("Shorter now", bench.gone)
+    yield from _hitches("Longer now", bench.new)
     yield from pictures_in_words(pictures)
     yield (
         f"From {plural(bench.rounds, 'replay')} each of {against} (before) and the working tree "

@@ -50,7 +50,7 @@ def _draws_singly(finding: Finding) -> bool:
 ADVICE: dict[str, tuple[Evidence, str]] = {
     "convert": (
         lambda finding: finding.unconverted,
-        "Call {remedy} on the image once, after loading it, and draw the result.",
+        "Call {remedy} on each such image once, after display.set_mode(), and draw the result.",
     ),
     "load once": (
         _again_and_again(*LOADERS),
