@@ -146,6 +146,21 @@ FAULTS = {
         pyglet.app.run()
         """,
     ),
+    "tracer": (
+        "tkinter",
+        ("limiter", "play"),
+        """
+        import turtle
+        FIXED and turtle.tracer(0)
+        foes = [turtle.Turtle() for _ in range(5)]
+        def play():
+            while True:
+                for foe in foes:
+                    foe.setx(-foe.xcor())
+                FIXED and turtle.update()
+        play()
+        """,
+    ),
     "one tick": (
         "pygame",
         ("limiter", "throttle"),

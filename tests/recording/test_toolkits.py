@@ -412,6 +412,23 @@ class TestTk:
         loop = recorded(FAULT, self.START, body)
         assert (loop.loop.source, culprit(loop)) == ("update", "load_level")
 
+    def test_turtles_that_show_each_move_make_one_frame_a_round(self):
+        body = """
+            import turtle
+            foes = [turtle.Turtle() for _ in range(4)]
+            for foe in foes:
+                foe.speed(0)
+                foe.penup()
+                foe.color("red")
+            for index in range(21):
+                for foe in foes:
+                    foe.setx(index)
+                foes[0].sety(index)
+        """
+        loop = recorded(body)
+        assert list(loop.loop.presents) == [5] * 20
+        assert min(loop.work_ms) >= 45  # turtle waits 10 ms after each move.
+
     def test_painting_is_work_under_attach(self):
         body = """
             from steadyframe import Loop

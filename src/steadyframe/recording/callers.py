@@ -26,11 +26,17 @@ class Caller:
     """One path through the code. Equal paths get the same object."""
 
     def __init__(
-        self, stack: int = 0, scene: Scene | None = None, *, in_inner_loop: bool = False
+        self,
+        stack: int = 0,
+        scene: Scene | None = None,
+        *,
+        in_inner_loop: bool = False,
+        outermost_loop: tuple[CodeType, int] | None = None,
     ) -> None:
         self.stack, self.scene = stack, scene
         self.in_inner_loop = in_inner_loop
         """In a `for` that lies inside another loop, as one over the sprites does."""
+        self.outermost_loop = outermost_loop
 
 
 def call_path(frame: FrameType | None, deepest: int) -> tuple[int, ...]:
@@ -72,4 +78,5 @@ class Callers:
         code, line, is_for = loops[0]
         scene = Scene(table.describe(code), code, line, own=table.files[code.co_filename].own)
         scene = self._scenes.setdefault((id(code), line), scene)
-        return Caller(stack, scene, in_inner_loop=is_for and len(loops) > 1)
+        is_inner = is_for and len(loops) > 1
+        return Caller(stack, scene, in_inner_loop=is_inner, outermost_loop=loops[-1][:2])

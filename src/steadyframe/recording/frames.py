@@ -47,6 +47,8 @@ class Frame:
     """What a replay's waits add to the real time, and the part that would have been work."""
     counts = measured = True
     follows_pause = sleep_is_waiting = False
+    moves: frozenset[tuple[Caller, int]] = frozenset()
+    """The sprites that have shown themselves, and from where."""
     scene: Scene | None = None
     usage_at_rest = usage_at_end = NO_USAGE
 
@@ -179,8 +181,11 @@ class FrameTracker:
             return True
         return not tells if capped == last_capped else frame.ticks > 1
 
-    def presented(self, track: Track, caller: Caller | None, now: int) -> bool:
-        """The game has presented. False if that only adds to the picture that it last showed."""
+    def presented(
+        self, track: Track, caller: Caller | None, now: int, sprite: int | None = None
+    ) -> bool:
+        """The game has presented, or a `sprite` has as it moved. False if that only adds to the
+        picture that it last showed."""
         self.last_sign = now
         paused, self._pauses_at_present = self._pauses != self._pauses_at_present, self._pauses
         frame = track.frame
@@ -191,12 +196,22 @@ class FrameTracker:
             and caller is not None
             and (caller.in_inner_loop or caller not in frame.present_callers)
         )
+        move = None if caller is None or sprite is None else (caller, sprite)
+        if frame is not None and caller is not None:
+            loop, first = caller.outermost_loop, next(iter(frame.present_callers), caller)
+            stayed = loop is not None and loop == first.outermost_loop
+            if move is not None:  # The game has gone round when the same line moves it again.
+                is_part = stayed and not paused and move not in frame.moves
+            if not (stayed or is_part) and len(frame.moves) > 1:
+                track.frame = None  # That loop never went round: it set the sprites up.
         if not is_part:
             track.scene = (caller and caller.scene) or track.scene
             self.work_ended(track, now)
             self.frame_started(track, now, 0, None)
             if track.frame is not None:
                 track.frame.follows_pause = paused
+        if move is not None and track.frame is not None:
+            track.frame.moves |= {move}
         for each in (track,) if self.current in (track, None) else (track, self.current):
             if each is not None and (frame := each.frame) is not None:
                 frame.presents += 1

@@ -176,9 +176,11 @@ class Recorder:
     ) -> None:
         self._announce(self._start_frame(track, now, period, late, clock, counts), track)
 
-    def presented(self, track: Track, caller: FrameType | None = None) -> None:
+    def presented(
+        self, track: Track, caller: FrameType | None = None, sprite: int | None = None
+    ) -> None:
         """One frame ends and the next begins, unless the `caller` shows that it is the same."""
-        self._announce(self._presented(track, caller), track)
+        self._announce(self._presented(track, caller, sprite), track)
 
     @harmless
     def ends_frame(self, track: Track, caller: FrameType, *, capped: bool) -> bool:
@@ -252,10 +254,12 @@ class Recorder:
         return thread
 
     @harmless
-    def _presented(self, track: Track, caller: FrameType | None) -> ThreadRecorder | None:
+    def _presented(
+        self, track: Track, caller: FrameType | None, sprite: int | None
+    ) -> ThreadRecorder | None:
         thread, now = self.follow_this_thread(), SYSTEM_CLOCK.now_ns()
         found = None if caller is None else thread.callers.find(caller)
-        if not thread.tracker.presented(track, found, now) or track.frame is None:
+        if not thread.tracker.presented(track, found, now, sprite) or track.frame is None:
             return None
         if track is thread.tracker.current:
             self.probes.end_count()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from threading import current_thread, get_ident, main_thread
+from types import FrameType
 from typing import Any
 from weakref import WeakSet
 
@@ -32,6 +33,15 @@ def _wake(root: Any) -> None:
         root.tk.call("after", "info")
 
 
+def _moving_turtle(caller: FrameType | None) -> int | None:
+    """Until `tracer(0)`, a turtle shows the screen and waits a little after each of its moves."""
+    outer = None if caller is None else caller.f_back
+    if outer is None or outer.f_code.co_qualname != "RawTurtle._update":
+        return None
+    turtle = outer.f_locals["self"]
+    return id(turtle) if turtle.screen.tracer() == 1 else None
+
+
 def _hook(hooks: Hooks, tkinter: Any) -> None:
     from steadyframe.hosts.tk import TkTimer
 
@@ -42,10 +52,11 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
     def arming(original: AnyFunction) -> AnyFunction:
         sleep = hooks.timed(original, Doing("sleep", "after"))
+        show_move = hooks.timed(original, Doing("present", "after"))
 
         def after(widget: Any, ms: Any, func: Any = None, *args: Any, **kwargs: Any) -> Any:
             if func is None:
-                return sleep(widget, ms)
+                return (show_move if _moving_turtle(sys._getframe().f_back) else sleep)(widget, ms)
             frames, delay_ms = None, int(ms) if str(ms).isdigit() else 0
             if current_thread() is main_thread():
                 frames = one_shots.armed(func, delay_ms, partial(TkTimer, widget), id(widget.tk))
@@ -82,7 +93,8 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
                 first_updates[-1] = first = first_updates[-1] or now
                 if now - first <= PAUSE:
                     return
-            hooks.recorder.presented(updates, sys._getframe().f_back)
+            caller = sys._getframe().f_back
+            hooks.recorder.presented(updates, caller, _moving_turtle(caller))
 
         return update
 

@@ -46,6 +46,15 @@ def _draws_singly(finding: Finding) -> bool:
     return finding.kind == "steady" and is_one_thing and (finding.call or "").endswith(ends)
 
 
+def _is_inside(finding: Finding, function: str, file: str) -> bool:
+    return any(site[:2] == (function, file) for site in finding.stack)
+
+
+def _shows_each_move(finding: Finding) -> bool:
+    is_showing = finding.kind == "display" or finding.limiter == "presents"
+    return is_showing and _is_inside(finding, "RawTurtle._update", "turtle.py")
+
+
 # The first whose evidence holds is given. The tests apply each, by its name.
 ADVICE: dict[str, tuple[Evidence, str]] = {
     "convert": (
@@ -84,6 +93,11 @@ ADVICE: dict[str, tuple[Evidence, str]] = {
     "batch": (
         _draws_singly,
         "Make them once, in a pyglet.graphics.Batch, and draw the batch.",
+    ),
+    "tracer": (
+        _shows_each_move,
+        "Call turtle.tracer(0) once, and turtle.update() at the end of each frame. "
+        "Until then, turtle shows every move and waits after it.",
     ),
     "one tick": (
         lambda finding: finding.limiter == "ticks",
