@@ -40,6 +40,22 @@ def taping_cost():
     return added, Path("cost.tape").stat().st_size * 600 / 3 / 1e6
 
 
+def lengths():
+    """Tapes with as many frames as one and ten minutes have, played at 1000 fps."""
+    text, rows = GAME.read_text().replace("tick(60)", "tick(1000)"), []
+    Path("heavier").mkdir()
+    Path("quick.py").write_text(text.replace("SPARKS = 1000", "SPARKS = 100"))
+    Path("heavier", "quick.py").write_text(text.replace("SPARKS = 1000", "SPARKS = 200"))
+    for seconds in (3.6, 36):
+        words = "--tape", f"{seconds}.tape", "quick.py", *SMALL[1:]
+        steadyframe("run", "--seconds", seconds, *words)
+        printed, replayed = steadyframe("replay", "--json", *words)
+        _, benched = steadyframe("bench", "--against", "heavier", *words)
+        megabytes = Path(words[1]).stat().st_size / 1e6
+        rows.append([json.loads(printed)["frames"], megabytes, replayed, benched])
+    table(["Frames", "Tape, MB", "replay, s", "bench, s"], rows)
+
+
 @contextmanager
 def busy_core(wanted):
     hog = subprocess.Popen([sys.executable, "-c", "while True: pass" if wanted else ""])
@@ -68,6 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--unchanged", type=int, default=1, help="trials of unchanged code")
     parser.add_argument("--changed", type=int, default=2, help="trials of a 3%% change")
+    parser.add_argument("--lengths", action="store_true", help="also time a short and a long tape")
     options = parser.parse_args()
     os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
     os.environ["SDL_AUDIODRIVER"] = "dummy"
@@ -78,6 +95,8 @@ def main():
             Path(name).mkdir()
             text = GAME.read_text().replace("SPARKS = 1000", f"SPARKS = {sparks}")
             Path(name, GAME.name).write_text(text)
+        if options.lengths:
+            lengths()
         added_ms, megabytes = taping_cost()
         _, played = steadyframe("run", "--tape", "play.tape", "--seconds", 15, *SMALL)
         replayed = min(steadyframe("replay", "--tape", "play.tape", *SMALL)[1] for _ in range(3))
