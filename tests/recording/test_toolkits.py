@@ -429,6 +429,22 @@ class TestTk:
         assert list(loop.loop.presents) == [5] * 20
         assert min(loop.work_ms) >= 45  # turtle waits 10 ms after each move.
 
+    def test_recording_a_very_quick_game_sets_off_no_collections_in_it(self):
+        body = """
+            import gc, turtle
+            turtle.tracer(0)
+            foe, started = turtle.Turtle(), []
+            foe.penup()
+            foe.setundobuffer(10)
+            for index in range(3000):
+                if index == 500:
+                    gc.callbacks.append(lambda phase, _: phase == "start" and started.append(1))
+                foe.setx(index % 50)
+                turtle.update()
+            assert len(started) <= 2, len(started)
+        """
+        assert len(recorded(body)) > 2900
+
     def test_painting_is_work_under_attach(self):
         body = """
             from steadyframe import Loop

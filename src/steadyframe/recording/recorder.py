@@ -31,6 +31,9 @@ from steadyframe.recording.unwritten import Unwritten
 WRITE_EVERY = SECOND // 2
 # So that one write stays short in a loop of thousands of frames a second.
 LARGEST_BATCH = 256
+# Unwritten rows empty Python's free lists, and the game's next containers then count towards a
+# collection. In a live game, so few are kept that they set none off.
+LARGEST_LIVE_BATCH = 48
 BALLAST = 4000
 DENSE_SAMPLE_PERIOD = SECOND // 1000
 
@@ -73,6 +76,7 @@ class Recorder:
         """Set it before any thread is followed."""
         self._is_dense = dense
         self._sample_period = DENSE_SAMPLE_PERIOD if dense else PERIOD
+        self._largest_batch = LARGEST_BATCH if dense else LARGEST_LIVE_BATCH
         self._writers = [writer]
         self._lock = RLock()
         self._numbers = count(1)
@@ -289,7 +293,7 @@ class Recorder:
                     track.scene = thread.callers.find(sys._getframe(1)).scene
                 thread.make_rows()
                 batch = thread.rows.batch_of(track)
-                is_full = batch is not None and len(batch.rows) >= LARGEST_BATCH
+                is_full = batch is not None and len(batch.rows) >= self._largest_batch
                 if is_full or now - thread.written_at >= WRITE_EVERY:
                     busiest = thread.rows.busiest()
                     if busiest is not None and thread.sampler is not None:
