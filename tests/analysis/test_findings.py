@@ -225,6 +225,61 @@ FAULTS = {
         canvas.mainloop()
         """,
     ),
+    "keep items": (
+        "tkinter",
+        ("steady", "redraw"),
+        """
+        import tkinter
+        canvas = tkinter.Canvas(width=20, height=20)
+        canvas.pack()
+        def redraw():
+            if not (FIXED and canvas.find_withtag(1)):
+                canvas.delete("all")
+                for at in range(6000):
+                    canvas.create_rectangle(at, 50, at + 5, 55, fill="green")
+            canvas.move(1, 1, 0)
+            canvas.after(16, redraw)
+        redraw()
+        canvas.mainloop()
+        """,
+    ),
+    "fewer items": (
+        "tkinter",
+        ("display", None),
+        """
+        import tkinter
+        canvas, ground = tkinter.Canvas(width=200, height=200), tkinter.PhotoImage()
+        canvas.pack()
+        canvas.create_image(0, 0, image=ground, anchor="nw")
+        for at in range(20_000):
+            box = at % 190, at // 190, at % 190 + 9, at // 190 + 9
+            ground.put("green", box) if FIXED else canvas.create_oval(box, fill="green")
+        sight = canvas.create_rectangle(0, 0, 200, 200)
+        def redraw():
+            canvas.move(sight, 0, 0)
+            canvas.after(16, redraw)
+        redraw()
+        canvas.mainloop()
+        """,
+    ),
+    "blit": (
+        "",
+        ("steady", "draw"),
+        LOOP,
+        # Only the name of matplotlib's function matters, so a library of one class stands in.
+        """
+        import pathlib, sys
+        library = pathlib.Path("site-packages/matplotlib").absolute()
+        library.mkdir(parents=True, exist_ok=True)
+        (library / "__init__.py").touch()
+        (library / "axis.py").write_text("class Axis:\\n def draw(self): sum(range(3_000_000))")
+        sys.path.insert(0, str(library.parent))
+        from matplotlib.axis import Axis
+        def draw(index):
+            (FIXED and index) or Axis().draw()
+        play(draw)
+        """,
+    ),
     "remove entries": (
         "",
         ("growth", "move"),
@@ -415,6 +470,24 @@ def test_a_sleep_in_another_timer_is_the_games_doing(headless):
         app.exec()
     """
     assert findings_of(game, seconds=3)[0]["function"] == "read_sensor"
+
+
+@real_time
+@pytest.mark.parametrize("is_set_first", [False, True])
+def test_a_timer_that_is_set_after_the_work_is_told_why_it_misses_its_rate(display, is_set_first):
+    need("tkinter")
+    game = f"""
+        import tkinter
+        root = tkinter.Tk()
+        def step():
+            {is_set_first} and root.after(100, step)
+            time.sleep(0.022)
+            {is_set_first} or root.after(100, step)
+        step()
+        root.mainloop()
+    """
+    findings_of(game, seconds=1.5)
+    assert ("under its timer's rate" in cli("explain", "a.frames").stdout) != is_set_first
 
 
 def test_only_a_run_with_nothing_wrong_is_called_healthy():

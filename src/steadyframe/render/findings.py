@@ -7,7 +7,7 @@ from steadyframe.analysis.blame import slow_frames
 from steadyframe.analysis.calltree import located
 from steadyframe.analysis.findings import Finding
 from steadyframe.analysis.findings.advice import advice_for
-from steadyframe.analysis.findings.every_frame import slow_positions
+from steadyframe.analysis.findings.every_frame import slow_positions, timer_waits_after_work
 from steadyframe.analysis.findings.finding import budget_ms
 from steadyframe.analysis.log import FrameLog
 from steadyframe.capture.model import BAD_ENDINGS, Site
@@ -58,8 +58,10 @@ def without_findings(log: FrameLog) -> str:
     others = [
         f"The machine caused {plural(machines, 'hitch')}: the process was not running in time."
         * bool(machines),
-        f"{plural(len(hitches) - machines, 'minor hitch')}, below, can be left."
+        f"{plural(len(hitches) - machines, 'minor hitch')} can be left."
         * (len(hitches) > machines),
+        "It runs under its timer's rate, as the wait begins only after the work. "
+        "To keep the rate, set the timer at the start of the frame." * timer_waits_after_work(log),
     ]
     return " ".join(["Nothing: the game is healthy.", *filter(None, others)])
 
@@ -131,6 +133,8 @@ def _evidence(finding: Finding) -> list[str]:
         sentences.append(f"The image {origin}.")
     if (pile := finding.pile) is not None:
         sentences.append(f"Piling up: {pile.name}, from {pile.first:,} to {pile.last:,}.")
+    if finding.canvas_items:
+        sentences.append(f"The canvas holds {finding.canvas_items:,} items.")
     if finding.walks_old_objects:
         sentences.append("Each collection walks the same old objects, and frees next to nothing.")
     return sentences

@@ -2,20 +2,23 @@
 
 import sys
 from _thread import start_new_thread
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from threading import current_thread, get_ident, main_thread
 from types import FrameType
 from typing import Any
-from weakref import WeakSet
+from weakref import WeakKeyDictionary, WeakSet
 
-from steadyframe.capture.model import CANVAS_ITEMS
-from steadyframe.core.clock import SYSTEM_CLOCK
+from steadyframe.capture.model import CANVAS_ITEMS, Fact
+from steadyframe.core.clock import MILLISECOND, SECOND, SYSTEM_CLOCK
 from steadyframe.recording.frames import Doing, Track
 from steadyframe.toolkits.description import Call, Toolkit
 from steadyframe.toolkits.patching import AnyFunction, Hooks
 from steadyframe.toolkits.timers import PAUSE, OneShots
+
+# Counting a canvas's items takes time too, so it is done seldom, and only after a heavy frame.
+COUNT_EVERY, HEAVY_WORK = 2 * SECOND, 10 * MILLISECOND
 
 
 def ask_to_quit() -> bool:
@@ -49,6 +52,7 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
     updates = Track("update", "tkinter")
     # For each running callback, when it first called `update`.
     first_updates: list[int | None] = []
+    count_items = _watch_canvases(hooks, tkinter)
 
     def arming(original: AnyFunction) -> AnyFunction:
         sleep = hooks.timed(original, Doing("sleep", "after"))
@@ -65,6 +69,7 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
 
             def callback(*args: Any, **kwargs: Any) -> None:
                 frames.fired(delay_ms)
+                count_items(frames.track)
                 first_updates.append(None)
                 try:
                     func(*args, **kwargs)
@@ -95,16 +100,18 @@ def _hook(hooks: Hooks, tkinter: Any) -> None:
                     return
             caller = sys._getframe().f_back
             hooks.recorder.presented(updates, caller, _moving_turtle(caller))
+            count_items(updates)
 
         return update
 
     hooks.wrap(tkinter.Misc, "after", arming)
     hooks.wrap(tkinter.Misc, "update", updating)
-    _watch_canvases(hooks, tkinter)
 
 
-def _watch_canvases(hooks: Hooks, tkinter: Any) -> None:
+def _watch_canvases(hooks: Hooks, tkinter: Any) -> Callable[[Track], None]:
+    """Returns what to call as a frame begins."""
     canvases: WeakSet[Any] = WeakSet()
+    counted_at: WeakKeyDictionary[Track, int] = WeakKeyDictionary()
 
     def constructing(original: AnyFunction) -> AnyFunction:
         def initialise(canvas: Any, *args: Any, **kwargs: Any) -> None:
@@ -120,8 +127,17 @@ def _watch_canvases(hooks: Hooks, tkinter: Any) -> None:
                 total += int(canvas.tk.eval(f"llength [{{{canvas}}} find all]"))
         yield CANVAS_ITEMS, total
 
+    def count_items(track: Track) -> None:
+        frame, last = track.frame, track.previous
+        if frame is None or last is None or (last.work or 0) < HEAVY_WORK:
+            return
+        if track not in counted_at or frame.start - counted_at[track] >= COUNT_EVERY:
+            counted_at[track] = frame.start
+            frame.facts += [Fact("size", 0, size, name) for name, size in items()]
+
     hooks.wrap(tkinter.Canvas, "__init__", constructing)
     hooks.recorder.probes.gauges.append(items)
+    return count_items
 
 
 TOOLKIT = Toolkit(

@@ -55,6 +55,14 @@ def _shows_each_move(finding: Finding) -> bool:
     return is_showing and _is_inside(finding, "RawTurtle._update", "turtle.py")
 
 
+def _makes_canvas_items(finding: Finding) -> bool:
+    return finding.kind == "steady" and (finding.call or "").startswith("tkinter.Canvas.create_")
+
+
+def _redraws_axes(finding: Finding) -> bool:
+    return finding.kind == "steady" and _is_inside(finding, "Axis.draw", "matplotlib/axis.py")
+
+
 # The first whose evidence holds is given. The tests apply each, by its name.
 ADVICE: dict[str, tuple[Evidence, str]] = {
     "convert": (
@@ -118,6 +126,19 @@ ADVICE: dict[str, tuple[Evidence, str]] = {
     "delete items": (
         lambda finding: finding.pile and finding.pile.name == CANVAS_ITEMS,
         'Move the items that you have, or remove the old ones with canvas.delete("all").',
+    ),
+    "keep items": (
+        _makes_canvas_items,
+        "Make the items once, and change only those that differ, with coords() or itemconfig().",
+    ),
+    "fewer items": (
+        lambda finding: finding.canvas_items,
+        "Use fewer items: draw what does not change into one PhotoImage, and show that.",
+    ),
+    "blit": (
+        _redraws_axes,
+        "matplotlib draws the axes afresh for every frame. Plot once, with fixed limits, and "
+        "change the lines with set_data() in a FuncAnimation(..., blit=True).",
     ),
     "remove entries": (
         lambda finding: finding.pile,

@@ -44,7 +44,8 @@ def _in_frames(log: FrameLog, positions: list[int], budget: float, tight: float)
     loop, rows = log.loop, [log.rows[at] for at in positions]
     frame = mean_frame(log, positions)
     frame_ms = fmean(loop.interval_ms[row] - loop.idle_ms[row] for row in rows)
-    share = min(1.0, frame_ms * len(rows) / (sum(log.frametime_ms) or 1))
+    ordinary_ms = sum(log.frametime_ms) - sum(log.frametime_ms[at] for at in log.hitches)
+    share = min(1.0, frame_ms * len(rows) / (ordinary_ms or 1))
 
     def finding(kind: Kind, ms: float, path: Path | None = None) -> Finding:
         made = Finding(kind, log, ms, ms * len(rows), frame_ms=frame_ms, share_of_run=share)
@@ -77,7 +78,8 @@ def _in_frames(log: FrameLog, positions: list[int], budget: float, tight: float)
     if own_ms >= min(tight, TIMER_RATIO - 1 if is_timer_late else 1) * budget:
         presents = _facts(loop, rows, "present")
         if presenting.paths:
-            found.append(finding("display", present_ms, presenting.heaviest()))
+            shown = finding("display", present_ms, presenting.heaviest())
+            found.append(evidence.about_painting(shown, range(rows[0], rows[-1] + 1)))
             if presents.total() > 1:
                 found[-1] = _limiter(found[-1]._replace(kind="limiter"), loop, presents, "presents")
         found.append(evidence.about_collections(finding("gc", frame.gc_ms), rows))
@@ -116,6 +118,15 @@ def slow_positions(log: FrameLog, budget: float) -> list[int]:
     if sum(log.frametime_ms[at] for at in slow) >= LASTING_MS:
         return slow
     return ordinary if is_slow(ordinary, TIGHT * budget if is_capped else budget) else []
+
+
+def timer_waits_after_work(log: FrameLog) -> bool:
+    """A timer that is set again at the end of each frame adds the work to its interval."""
+    if log.loop is None or log.loop.source != "timer" or not (log.work_ms and log.period_ms):
+        return False
+    period, work = median(log.period_ms), median(log.work_ms)
+    late = median(log.frametime_ms) - period
+    return (MISSED_RATIO - 1) * period + MISSED_MS < late < work + MISSED_MS and work < period
 
 
 def _facts(loop: LoopCapture, rows: list[int], kind: FactKind) -> Counter[int]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from steadyframe.analysis.calltree import locate
 from steadyframe.analysis.findings.finding import Finding
-from steadyframe.capture.model import Fact, FactKind, Site
+from steadyframe.capture.model import CANVAS_ITEMS, Fact, FactKind, Site
 
 SLEEPS = ("sleep", "time.delay", "time.wait", "after", "msleep")
 # Collections that free fewer objects than this have only walked the living ones.
 FEW_FREED = 1000
 ALIKE = 1.5
+MANY_ITEMS = 500
 
 
 def is_sleep(call: str | None) -> bool:
@@ -29,6 +30,12 @@ def about_images(finding: Finding, rows: Iterable[int]) -> Finding:
     if 2 * wrong.total() <= areas.total():
         return finding
     return finding._replace(unconverted=wrong.most_common(1)[0][0])
+
+
+def about_painting(finding: Finding, rows: Iterable[int]) -> Finding:
+    counts = [fact.value for fact in _facts(finding, rows, "size") if fact.name == CANVAS_ITEMS]
+    items = max(counts, default=0)
+    return finding._replace(canvas_items=items) if items >= MANY_ITEMS else finding
 
 
 def about_collections(finding: Finding, rows: list[int]) -> Finding:

@@ -55,6 +55,8 @@ class Finding(NamedTuple):
     from_ms: float = 0.0
     """For growth, the work at first."""
     pile: Pile | None = None
+    canvas_items: int = 0
+    """How many Tk had to paint, if they were many."""
     unconverted: tuple[str, Site | None] | None = None
     """The call that the image lacks, and where it was loaded."""
     walks_old_objects: bool = False
