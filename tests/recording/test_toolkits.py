@@ -445,6 +445,25 @@ class TestTk:
         """
         assert len(recorded(body)) > 2900
 
+    def test_a_timer_leads_the_painter_that_it_calls_on_and_scenery_takes_no_turn(self):
+        body = """
+            for _ in range(8):
+                root.update()
+            def paint():
+                burn(10)
+            def first_paints(left):
+                root.after_idle(paint)
+                root.after(30, *((first_paints, left - 1) if left else (step, 0)))
+            def step(index):
+                root.after_idle(paint)
+                root.after(20, step, index + 1) if index < 40 else root.quit()
+            first_paints(2)
+            root.mainloop()
+        """
+        loop = recorded(self.START, body)
+        assert (loop.loop.name, loop.period_ms[-1]) == ("step (game.py)", 20)
+        assert "update" not in {turn.loop.source for turn in loop.every_turn}
+
     def test_painting_is_work_under_attach(self):
         body = """
             from steadyframe import Loop

@@ -29,6 +29,8 @@ CHORE_REST_MS, ANIMATION_MS, ANIMATION_SHARE = 400, 100, 0.03
 EMPTY_CALL_MS = 0.5
 # The rate expected of a game that asks for none, and how far under its rate one is held back.
 USUAL_PERIOD_MS, HELD_BACK = 1000 / 60, 1.1
+# Calls of `update()` that are over this soon, before the game begins, only draw its scenery.
+SCENERY_MS = 1000
 MOST_OTHERS = 100
 CUT_OFF = "the recording was cut off; using the frames before that"
 
@@ -145,6 +147,7 @@ def _turns(loops: Sequence[LoopCapture], main: LoopCapture) -> list[LoopCapture]
         and (loop in shows or not shows or loop.source == "timer")
         and (loop.source != "sleep" or main.source == "sleep")  # It waited for the game to load.
         and not (loop.source == "timer" and _rests_long(loop))
+        and not _draws_scenery(loop, main)
     ]
     order = list(SOURCES)
     candidates.sort(key=lambda loop: (order.index(loop.source), -sum(loop.work_ms)))
@@ -198,9 +201,26 @@ def _main_loop(loops: Sequence[LoopCapture]) -> LoopCapture:
     began = min(loop.start_ms[-1] for loop in rivals)
     rivals = [loop for loop in rivals if not _is_chore(loop, rivals)]
     rivals += [each for each in convincing if each.source == "update" and each.start_ms[-1] > began]
-    return max(
+    busiest = max(
         rivals, key=lambda loop: sum(max(ms - EMPTY_CALL_MS, ms / 10) for ms in loop.work_ms)
     )
+    return next((loop for loop in rivals if _sets_the_pace(loop, busiest)), busiest)
+
+
+def _sets_the_pace(timer: LoopCapture, other: LoopCapture) -> bool:
+    """The other only paints when asked, once a frame, so this timer's work includes it."""
+    fewer, more = sorted((timer.frames, other.frames))
+    return (
+        any(timer.period_ms)
+        and not any(other.period_ms)
+        and fewer >= ABOUT_AS_LONG * more
+        and fmean(timer.work_ms) >= ABOUT_AS_LONG * fmean(other.work_ms)
+    )
+
+
+def _draws_scenery(loop: LoopCapture, main: LoopCapture) -> bool:
+    is_before = loop.start_ms[-1] < main.start_ms[0]
+    return loop.source == "update" and is_before and loop.duration_ms < SCENERY_MS
 
 
 def _rests_long(timer: LoopCapture) -> bool:
