@@ -16,6 +16,8 @@ CALLS: dict[Activity, tuple[str, ...]] = {
 }
 HOOKED: dict[str, Activity] = {"present": "present", "events": "events", "pump": "events"}
 EVENT_LOOP_FILES = ("asyncio/", "selectors.py", "uvloop/")
+# pygame finds its icon and its font with this, inside `set_mode` and `Font`.
+CALLED_FROM_C = "pygame/pkgdata.py"
 # Operators whose time grows with what they are given. The numbers are `<<`, `@` and `**`.
 SLOW_OPERATIONS = ("CONTAINS_OP", "DELETE_", "BINARY_SLICE", "STORE_SLICE", "BUILD_SLICE")
 SLOW_ARITHMETIC = {3, 4, 8, 16, 17, 21}
@@ -78,10 +80,19 @@ def name_sample(
 def sites_with_callee(table: SiteTable, places: list[Place]) -> list[int]:
     if not places:
         return []
+    places = _outside_callbacks(table, places)
     sites, top = table.sites_of(places), places[0]
     is_call = top.at_call and not (top.machinery or top.runs_main_loop)
     callee = table.callee(top.code, top.offset) if is_call else None
     return sites if callee is None else [*sites, callee]
+
+
+def _outside_callbacks(table: SiteTable, places: list[Place]) -> list[Place]:
+    """Without Python that a C function called for itself, which would hide that function's name."""
+    for at in reversed(range(len(places) - 1)):
+        if table.files[places[at].code.co_filename].name == CALLED_FROM_C:
+            return places[at + 1 :]
+    return places
 
 
 # The GIL changes hands only after a call, at a function's start or at a loop's end. An operator,
