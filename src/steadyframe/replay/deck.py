@@ -9,13 +9,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
-from steadyframe.core.clock import MICROSECOND, SYSTEM_CLOCK
+from steadyframe.core.clock import MICROSECOND, SECOND, SYSTEM_CLOCK
 from steadyframe.replay.spins import SpinWatch
 from steadyframe.replay.tape import BeatKind, Header
 
 # A game that never looks at its events still has turns.
 MOST_TICKS, MOST_PICTURES = 64, 4096
 SPIN_PAUSE = 0.001
+# A loop that keeps asking for events may be working, so it is paused ever more seldom: after a
+# quarter as many looks again, up to this many. A tape without the fact was paused at every look.
+LONGEST_STRIDE, STRIDE_SHARE, STRIDE_FACT = 64, 4, "polling"
 
 real_ns = SYSTEM_CLOCK.now_ns
 real_sleep = SYSTEM_CLOCK.sleep
@@ -35,7 +38,7 @@ class Picture(Protocol):
 class Deck(ABC):
     is_replay: bool
 
-    def __init__(self, header: Header) -> None:
+    def __init__(self, header: Header, longest_stride: int = LONGEST_STRIDE) -> None:
         self.header = header
         self.now = 0
         """The game's time, in microseconds."""
@@ -47,8 +50,10 @@ class Deck(ABC):
         # How far sleeps that the play did not have have put the clocks on, for the moment.
         self._ahead = 0
         self._reading, self._polling = SpinWatch(), SpinWatch()
+        self._longest_stride = longest_stride
+        self._spin_looks = self._next_pause = self._paused_at = 0
         self._is_stirred = True
-        self._ticks = self._pictures = 0
+        self._ticks = self._pictures = self._looks = 0
         self._waited_on_picture = False
 
     def is_game_thread(self) -> bool:
@@ -89,13 +94,28 @@ class Deck(ABC):
 
     def looks_afresh(self, *, has_events: bool) -> bool:
         """The game asks for events. Only the first look after a wait or a picture finds more."""
+        self._looks += 1
         if not self._is_stirred and not has_events and self._polling.is_spin():
-            self.wait("sleep", lambda: real_sleep(SPIN_PAUSE), None)
+            self._pause_if_due()
         if not self._is_stirred:
             return False
         self._turn_over()
         self._is_stirred = False
         return True
+
+    def _pause_if_due(self) -> None:
+        """By counts, so that a replay pauses where the play did."""
+        self._spin_looks = looks = self._spin_looks + 1
+        if looks >= self._next_pause:
+            self.wait("sleep", self._pause, None)
+            self._spin_looks = looks
+            self._next_pause = looks + min(looks // STRIDE_SHARE, self._longest_stride)
+
+    def _pause(self) -> None:
+        """Work that was done since the last pause counts towards this one."""
+        if (left := SPIN_PAUSE - (real_ns() - self._paused_at) / SECOND) > 0:
+            real_sleep(left)
+        self._paused_at = real_ns()
 
     def _move_to(self, now: int) -> None:
         self.now, self._moved_at = max(now, self.now), real_ns()
@@ -106,12 +126,14 @@ class Deck(ABC):
         self._is_stirred = True
         self._reading.reset()
         self._polling.reset()
+        self._spin_looks = self._next_pause = 0
 
     def _turn_over(self) -> None:
         self._end_spin()
         self._ticks = self._pictures = 0
         self._waited_on_picture = False
         self._next_turn()
+        self._looks = 0
 
     @abstractmethod
     def answer(self, question: str, really: Callable[[], Any], default: Any = None) -> Any:

@@ -10,8 +10,18 @@ from pathlib import Path
 from typing import Any, NoReturn, Protocol, Self
 
 from steadyframe.core.clock import MICROSECOND, SECOND
-from steadyframe.replay.deck import SPIN_PAUSE, Deck, Picture, from_tape, real_ns, real_sleep
-from steadyframe.replay.tape import BeatKind, Tape
+from steadyframe.replay.deck import (
+    LONGEST_STRIDE,
+    SPIN_PAUSE,
+    STRIDE_FACT,
+    Deck,
+    Picture,
+    from_tape,
+    real_ns,
+    real_sleep,
+)
+from steadyframe.replay.tape import USER_EVENTS, BeatKind, Tape
+from steadyframe.toolkits.pygame_polling import IDLE_ROUND
 
 FREE_SLEEPS = 8
 
@@ -78,13 +88,13 @@ class Playback(Deck):
         outcome_path: Path,
         host: Host,
     ) -> None:
-        super().__init__(tape.header)
+        super().__init__(tape.header, LONGEST_STRIDE if STRIDE_FACT in tape.facts else 1)
         self.manner = manner
         self.arrived: list[Any] = []
         # Line by line, so that a crash or a hang loses nothing.
         self._outcome = outcome_path.open("wb", buffering=0)
         self._host = host
-        self._skipped = self._turn_number = 0
+        self._skipped = self._turn_number = self._polled_ns = 0
         self._turns = tape.turns()
         self._answers: dict[str, list[list[Any]]] = {}
         self._asked: dict[str, Iterator[Any]] = {}
@@ -210,6 +220,7 @@ class Playback(Deck):
             self._beats[beat.kind].append((began, now, beat.reads))
         self._turn_ends = now
         self.arrived += turn.events
+        self._has_input = any(event[0] < USER_EVENTS for event in turn.events)
         self.state |= turn.state
         self._answers |= turn.answers
         self._asked.clear()
@@ -218,8 +229,19 @@ class Playback(Deck):
         self._is_paced = False
 
     def _book_turn(self) -> None:
-        self._tell(self._work_ns, self._delay_ns if self._is_paced else 0, self._shown)
+        self._tell(self._work_of_turn(), self._delay_ns if self._is_paced else 0, self._shown)
         self._turn_number += 1
+
+    def _work_of_turn(self) -> int:
+        """Turns that only ask for events are held back, until it is seen how the asking ends. If
+        the player's input ends it, the game was waiting."""
+        if self._spin_looks and not self._shown and self._work_ns < self._looks * IDLE_ROUND:
+            self._polled_ns += self._work_ns
+            return 0
+        if not self._shown:
+            return self._work_ns
+        polled, self._polled_ns = self._polled_ns, 0
+        return self._work_ns + (0 if self._has_input else polled)
 
     def _tell(self, *values: object) -> None:
         self._outcome.write(json.dumps(values).encode() + b"\n")

@@ -10,7 +10,7 @@ from queue import SimpleQueue
 from typing import Any, NoReturn
 
 from steadyframe.core.clock import MICROSECOND
-from steadyframe.replay.deck import Deck, Picture, real_ns
+from steadyframe.replay.deck import STRIDE_FACT, Deck, Picture, real_ns
 from steadyframe.replay.tape import (
     Beat,
     BeatKind,
@@ -47,6 +47,7 @@ class Taping(Deck):
         self._process = os.getpid()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=lambda: setattr(self, "thread", None))
+        self.note(STRIDE_FACT, "strides")
 
     def real_now(self) -> int:
         return (real_ns() - self._origin) // MICROSECOND

@@ -13,6 +13,7 @@ from steadyframe.recording.frames import Doing, Track
 from steadyframe.toolkits import pygame_images
 from steadyframe.toolkits.description import Call, Toolkit
 from steadyframe.toolkits.patching import AnyFunction, Hooks
+from steadyframe.toolkits.pygame_polling import Polling
 
 
 def ask_to_quit() -> bool:
@@ -33,6 +34,10 @@ def _hook(hooks: Hooks, pygame: Any) -> None:
         return can_tell and bool(pygame.display.is_vsync())
 
     display = Track("present", "pygame.display")
+    polling = Polling(display, pygame.USEREVENT)
+    for name in ("get", "poll"):
+        hooks.wrap(pygame.event, name, polling.watching)
+        hooks.time_call(pygame.event, name, "events", f"pygame.event.{name}")
 
     def presenting(name: str, original: AnyFunction) -> AnyFunction:
         timed = hooks.timed(original, Doing("present", f"pygame.display.{name}"))
@@ -40,6 +45,8 @@ def _hook(hooks: Hooks, pygame: Any) -> None:
         def present(*args: Any, **kwargs: Any) -> Any:
             result = timed(*args, **kwargs)
             display.vsync = vsync()
+            if thread := hooks.recorder.this_thread():
+                polling.excuse_waits(thread.tracker)
             hooks.recorder.presented(display, sys._getframe().f_back)
             return result
 
@@ -162,8 +169,6 @@ def _clock_class(hooks: Hooks, original: Any, vsync: Callable[[], bool]) -> type
 TOOLKIT = Toolkit(
     frames="pygame's Clock.tick, flip, update, Window and Renderer",
     calls=(
-        Call("pygame", "event.get", "events"),
-        Call("pygame", "event.poll", "events"),
         Call("pygame", "event.peek", "events"),
         Call("pygame", "event.pump", "pump"),
         Call("pygame", "event.wait", "input"),
