@@ -481,3 +481,8 @@ def test_a_qt_game_sees_what_it_does_under_python(name):
     assert theirs.stdout
     assert ours.stdout.startswith(theirs.stdout)
     assert [line for line in ours.stderr.splitlines() if not line.startswith("steadyframe")] == []
+
+
+def test_an_exception_that_is_only_called_error_gets_its_module():
+    run(game_that("import struct; struct.pack('i')"))
+    assert ending("kind", "detail") == ("crashed", "struct.error")

@@ -25,4 +25,6 @@ def ending_by(error: BaseException, table: SiteTable) -> Ending:
     if isinstance(error, KeyboardInterrupt):
         return Ending("interrupted", stack, "SIGINT")
     # Only its name: the message may hold the player's data.
-    return Ending("crashed", stack, type(error).__name__)
+    kind = type(error)
+    name = f"{kind.__module__}.error" if kind.__name__ == "error" else kind.__name__
+    return Ending("crashed", stack, name)

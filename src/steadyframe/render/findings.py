@@ -60,10 +60,14 @@ def without_findings(log: FrameLog) -> str:
         * bool(machines),
         f"{plural(len(hitches) - machines, 'minor hitch')} can be left."
         * (len(hitches) > machines),
-        "It runs under its timer's rate, as the wait begins only after the work. "
-        "To keep the rate, set the timer at the start of the frame." * timer_waits_after_work(log),
     ]
-    return " ".join(["Nothing: the game is healthy.", *filter(None, others)])
+    verdict = "Nothing: the game is healthy."
+    if timer_waits_after_work(log):
+        verdict = (
+            "The code is quick enough, but the game runs under its timer's rate, as the wait "
+            "begins only after the work. To keep the rate, set the timer at the start of the frame."
+        )
+    return " ".join([verdict, *filter(None, others)])
 
 
 def _what(finding: Finding) -> str:

@@ -11,7 +11,7 @@ from steadyframe.core.text import plural
 from steadyframe.render.causes import place, where
 
 MOST_LINES = 5
-KINDS = {"menu": "taken for a menu", "between loops": "between two loops"}
+KINDS = {"menu": "taken for a menu or a wait for the player", "between loops": "between two loops"}
 
 
 def main_cause(capture: Capture, pause: Pause) -> HotSpot | None:
