@@ -497,3 +497,17 @@ def test_only_a_run_with_nothing_wrong_is_called_healthy():
     assert "healthy" in verdict("good.frames", lambda index: 0.004)
     assert "was slow" in verdict("slow.frames", lambda index: 0.03)
     assert "No cause was seen for 1 hitch" in verdict("hitch.frames", lambda at: 0.09 * (at == 50))
+
+
+@real_time
+def test_a_pygame_call_is_named_though_it_calls_python_to_find_its_files(headless):
+    need("pygame")
+    slow_disk = """
+        import pygame, pygame.pkgdata as data
+        pygame.font.init()
+        slowly = "import time; time.sleep(0.08); return find(name)"
+        data.find = data.getResource
+        exec(compile(f"def getResource(name): {slowly}", data.__file__, "exec"), vars(data))
+        play(lambda index: index == 20 and pygame.font.Font(None, 9))
+    """
+    assert findings_of(LOOP, slow_disk, seconds=1)[0]["call"] == "pygame.font.Font"

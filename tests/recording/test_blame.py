@@ -9,7 +9,6 @@ from support import (
     BURN,
     cause_of,
     cli,
-    need,
     posix_only,
     python,
     real_time,
@@ -352,17 +351,3 @@ def test_the_sampler_starts_no_collection():
     """)
     assert python(game).stdout == "0\n"
     assert "sleep_and_count" in {site.function for site in load("a.frames").loop.stacks.sites}
-
-
-def test_a_pygame_call_is_named_though_it_calls_python_to_find_its_files(headless):
-    need("pygame")
-    slow_disk = """
-        import pygame, pygame.pkgdata as data
-        pygame.font.init()
-        slowly = "import time; time.sleep(0.08); return find(name)"
-        data.find = data.getResource
-        exec(compile(f"def getResource(name): {slowly}", data.__file__, "exec"), vars(data))
-        def fault():
-            pygame.font.Font(None, 9)
-    """
-    assert cause_of(recorded(BURN, slow_disk, GAME), 20).call == "pygame.font.Font"
