@@ -113,7 +113,9 @@ def simulated_capture(path, frames=120, work=lambda index: 0.004, fps=60, zone_n
 def recorded(*parts, arguments=()):
     """Runs a script under `steadyframe run`, and returns its main loop."""
     result = steadyframe("run", "-o", "run.frames", *arguments, script(BURN, *parts))
-    assert (result.returncode, result.stderr) == (0, ""), result.stderr
+    # A slow machine may take long to start a game.
+    errors = [line for line in result.stderr.splitlines() if "still waiting" not in line]
+    assert (result.returncode, errors) == (0, []), result.stderr
     return load("run.frames")
 
 

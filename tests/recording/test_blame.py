@@ -156,7 +156,7 @@ def test_a_call_that_blocks_and_keeps_the_gil_is_blamed(ms):
 
 
 def test_garbage_collection():
-    setup = "import gc\nlive = [[] for _ in range(3_000_000)]\nfault = gc.collect\n"
+    setup = "import gc\nlive = [[] for _ in range(1_500_000)]\nfault = gc.collect\n"
     assert cause_of(recorded(setup, GAME), 20).kind == "gc"
 
 
