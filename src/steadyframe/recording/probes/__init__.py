@@ -3,7 +3,6 @@
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from statistics import median_low
 from types import FrameType
 
 from steadyframe.capture.codec import Row
@@ -60,9 +59,7 @@ class Probes:
             sizes = dict(sizes_from(sys._getframe(), self._table))
             sizes.update(each for gauge in self.gauges for each in gauge())
             rows[-1].facts.extend(Fact("size", 0, size, name) for name, size in sizes.items())
-        is_due = self._counts < QUICK_COUNTS or now - self._counted_at > COUNT_EVERY
-        is_due = now > self._resting_until if self._thorough else is_due and work >= COSTLY_WORK_US
-        if is_due:
+        if self._is_count_due(work, now):
             self._usual_work = work * MICROSECOND
             self._plan_count(track, rows)
             self._counts, self._counted_at = self._counts + 1, now
@@ -93,13 +90,20 @@ class Probes:
         if self._thorough and count.heard:
             self._excuse(frame, count.heard)
 
+    def _is_count_due(self, work_us: int, now: int) -> bool:
+        if self._thorough:
+            return now > self._resting_until
+        is_time = self._counts < QUICK_COUNTS or now - self._counted_at > COUNT_EVERY
+        return is_time and work_us >= COSTLY_WORK_US
+
     def _excuse(self, frame: Frame, calls: int) -> None:
         """Or else a full count would be taken for a hitch. A true one in its frame stays."""
         now = SYSTEM_CLOCK.now_ns()
         excess = now - frame.start - self._usual_work
         if excess > 0 and frame.work is None:
             self._call_costs.append(excess / calls)
-            dearest = min(DEAREST_CALL, DEAREST_RATIO * median_low(self._call_costs))
+            usual = sorted(self._call_costs)[(len(self._call_costs) - 1) // 2]
+            dearest = min(DEAREST_CALL, DEAREST_RATIO * usual)
             cost = min(excess, round(calls * dearest))
             frame.excused.append((now - cost, now))
             self.excused_ns += cost
