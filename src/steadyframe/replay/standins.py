@@ -18,7 +18,7 @@ from steadyframe.replay.patches import AnyFunction
 from steadyframe.replay.playback import Host, Manner, Playback
 from steadyframe.replay.tape import Header, Tape, TapeWriter
 from steadyframe.replay.taping import Taping
-from steadyframe.toolkits.patching import Patches
+from steadyframe.toolkits.patching import Patches, exiting_after
 
 # Another toolkit needs a package like `pygame`, which tells the deck of each look at the events,
 # each wait and each picture; and it then leaves `guard.OTHER_TOOLKITS`.
@@ -38,7 +38,7 @@ class StandIns:
             toolkit.install(patches, deck)
         loops.install(patches, deck)
         patches.wrap(builtins, "input", partial(_typing, deck))
-        patches.wrap(os, "_exit", self._exiting)
+        patches.wrap(os, "_exit", partial(exiting_after, self.close))
         guard.install(patches, deck, files if isinstance(files, Overlay) else None)
         calls.install(patches, files)
         deck.note("platform", sys.platform)
@@ -56,13 +56,6 @@ class StandIns:
         if isinstance(self._files, Keeping):
             self._files.keep_code()
         self._deck.close()
-
-    def _exiting(self, real: AnyFunction) -> AnyFunction:
-        def exit(status: int) -> None:
-            self.close()
-            real(status)
-
-        return exit
 
 
 def for_taping(path: Path, header: Header, places: Places, end: End) -> StandIns:
